@@ -1,0 +1,22 @@
+# The longitudinal motion of a flexible-wing hang glider, steered by forces on its
+# control bar. In the names, w is the wing and fw the fuselage relative to it.
+name: wing-longitudinal
+states: [v_aw, v_nw, theta_w_rate, theta_fw_rate, theta_fw, theta_w]
+inputs: [T_cx, T_cz]
+state_units: [m/s, m/s, rad/s, rad/s, rad, rad]
+input_units: [N, N]
+
+# The cost of a step is x'Qx + u'Ru. Each list is a diagonal.
+cost:
+  Q: [0.01, 0.04, 0.1013, 0.1013, 0.4053, 0.4053]
+  R: [0.00001, 0.00004]
+
+# The controller that flies while collecting, and that the learned gain must beat.
+baseline:
+  pid:
+    - {input: T_cx, state: theta_w, rate: theta_w_rate, p: -50, d: -20}
+
+collect:
+  episodes: 10
+  seconds: 20
+  explore: {kind: coloured, pole: 0.9} # or sines, or chirp
