@@ -1,0 +1,145 @@
+package offpolicy
+
+import (
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/hindgain/hindgain/controllers"
+	"github.com/hindgain/hindgain/dataset"
+	"github.com/hindgain/hindgain/problem"
+)
+
+// rows turns episodes into the columns [s; u; 1; s⁺ - s], all passed through
+// the filter f ← αf + (1-α)r. Linear dynamics survive a common filter exactly,
+// and sensor noise does not. The filter restarts with each episode, so results
+// do not depend on how episodes are split across files.
+type rows struct {
+	terms  []controllers.Term
+	lines  []line
+	lineOf []int // for each term, then each input
+	lag    int   // the deepest
+	dt     float64
+	alpha  float64
+
+	held          int // rows of history at the front of each line
+	memory        []float64
+	columns, view [][]float64
+}
+
+// line is one signal's recent history followed by the current block.
+type line struct {
+	of     string
+	signal int
+	values []float64
+}
+
+func newRows(s problem.Spec, terms []controllers.Term, dt, alpha float64) *rows {
+	r := &rows{terms: terms, dt: dt, alpha: alpha}
+	names := controllers.Gains{States: s.States, Inputs: s.Inputs}
+	for _, t := range slices.Concat(terms, controllers.TermsOf(controllers.OfInput, s.Inputs, 0)) {
+		signal := names.SignalIndex(t)
+		i := slices.IndexFunc(r.lines, func(l line) bool { return l.of == t.Of && l.signal == signal })
+		if i < 0 {
+			i, r.lines = len(r.lines), append(r.lines, line{of: t.Of, signal: signal})
+		}
+		r.lineOf, r.lag = append(r.lineOf, i), max(r.lag, t.Lag)
+	}
+	width := len(r.lineOf) + 1 + len(terms)
+	r.memory, r.columns = make([]float64, width), make([][]float64, width)
+	return r
+}
+
+// of returns the block's columns, valid until the next call. An episode's first
+// rows, whose history is unknown, are left out, so the columns may be empty.
+func (r *rows) of(e *dataset.Episode) [][]float64 {
+	if !e.Continues {
+		r.held = 0
+		clear(r.memory)
+	}
+	n := e.Len()
+	for i := range r.lines {
+		r.lines[i].extend(e, r.held, r.dt)
+	}
+	end := r.held + n
+	first := min(max(r.held, r.lag), end)
+	r.held = min(end, r.lag)
+	for i := range r.columns {
+		r.columns[i] = slices.Grow(r.columns[i][:0], end-first)[:end-first]
+	}
+	if first == end {
+		return r.columns
+	}
+	one := len(r.lineOf)
+	for i, l := range r.lineOf {
+		values, lag := r.lines[l].values, 0
+		if i < len(r.terms) {
+			lag = r.terms[i].Lag
+			floats.SubTo(r.columns[one+1+i], values[first+1-lag:end+1-lag], values[first-lag:end-lag])
+		}
+		copy(r.columns[i], values[first-lag:])
+	}
+	for k := range r.columns[one] {
+		r.columns[one][k] = 1
+	}
+	lowPass(r.columns, r.memory, r.alpha)
+	return r.columns
+}
+
+// extend keeps held values from before the block, and appends the block's.
+func (l *line) extend(e *dataset.Episode, held int, dt float64) {
+	sum := 0.0 // an integral's value on the block's first row
+	if e.Continues {
+		old := len(l.values)
+		if l.of != controllers.OfInput {
+			old-- // the block repeats this row
+			sum = l.values[old]
+		}
+		copy(l.values, l.values[old-held:old])
+	}
+	l.values = l.values[:held]
+	if l.of == controllers.OfInput {
+		l.values = append(l.values, e.U[l.signal]...)
+		return
+	}
+	l.values = append(l.values, e.X[l.signal]...)
+	fresh := l.values[held:]
+	switch {
+	case l.of == controllers.OfRef && e.Ref == nil:
+		clear(fresh)
+	case l.of == controllers.OfRef:
+		copy(fresh, e.Ref[l.signal])
+	case l.of != controllers.OfState && e.Ref != nil:
+		floats.Sub(fresh, e.Ref[l.signal])
+	}
+	for k := 0; l.of == controllers.OfIntegral && k < len(fresh); k++ {
+		fresh[k], sum = sum, sum+fresh[k]*dt
+	}
+}
+
+// lowPass filters each column in place, from and to its entry of memory.
+func lowPass(columns [][]float64, memory []float64, alpha float64) {
+	if alpha == 0 {
+		return
+	}
+	gain, i := 1-alpha, 0
+	// Four at once, because each filter must wait for its own last result.
+	for ; i+4 <= len(columns); i += 4 {
+		a := columns[i]
+		b, c, d := columns[i+1][:len(a)], columns[i+2][:len(a)], columns[i+3][:len(a)]
+		fa, fb, fc, fd := memory[i], memory[i+1], memory[i+2], memory[i+3]
+		for k := range a {
+			fa, fb, fc, fd = alpha*fa+gain*a[k], alpha*fb+gain*b[k], alpha*fc+gain*c[k], alpha*fd+gain*d[k]
+			a[k], b[k], c[k], d[k] = fa, fb, fc, fd
+		}
+		memory[i], memory[i+1], memory[i+2], memory[i+3] = fa, fb, fc, fd
+	}
+	for ; i < len(columns); i++ {
+		f := memory[i]
+		for k, v := range columns[i] {
+			f = alpha*f + gain*v
+			columns[i][k] = f
+		}
+		memory[i] = f
+	}
+}
