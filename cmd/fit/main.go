@@ -1,0 +1,6 @@
+// Command fit learns gains from datasets.
+package main
+
+import "github.com/hindgain/hindgain/internal/cli"
+
+func main() { cli.Main("fit") }
