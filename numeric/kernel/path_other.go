@@ -1,0 +1,12 @@
+//go:build !amd64 || purego
+
+package kernel
+
+func dot[T Float](x, y []T) T                      { return dotGo(x, y) }
+func axpy(y []float64, alpha float64, x []float64) { axpyGo(y, alpha, x) }
+func cross(dst, a, b [][]float64, upper bool)      { crossGo(dst, a, b, upper) }
+func mulAdd[T Float](c, start, a, b *Matrix[T])    { mulAddGo(c, start, a, b) }
+func tanh(x []float32)                             { tanhGo(x) }
+func tanhSlope(d, h []float32)                     { tanhSlopeGo(d, h) }
+
+func adam(w, mean, square, x, y []float32, rates *[7]float32) { adamGo(w, mean, square, x, y, rates) }
