@@ -2,6 +2,7 @@ package offpolicy
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -27,11 +28,17 @@ type IRL struct{}
 
 // Fit learns the actor and critic.
 func (IRL) Fit(ctx context.Context, s problem.Spec, src dataset.Source) (*controllers.Gains, error) {
+	if s.Cost.Rate != nil {
+		return nil, fault.Input("irl's cost is an integral, which has no cost.rate; remove it, or use --method addhp")
+	}
 	critic, actor := s.Basis.Degrees()
 	e, b, err := gather(ctx, s, src, func(terms []controllers.Term) (*bellman, error) {
 		n, m, degree := len(terms), len(s.Inputs), max(critic, 2*actor)
-		if size := countMonomials(n, 2, degree) + float64(m)*countMonomials(n, 1, actor); size > maxRegressors {
-			return nil, fault.Input("irl would need %.0f regressors, over the limit of %d; lower the degrees under basis, or use --method addhp", size, maxRegressors)
+		if slices.ContainsFunc(terms, func(t controllers.Term) bool { return t.Lag > 0 }) {
+			return nil, fault.Data("the plant has dynamics that the states do not show, and irl needs the full state; measure more of it, or use --method addhp or qlearn, which add history")
+		}
+		if err := checkSize("irl", countMonomials(n, 2, degree)+float64(m)*countMonomials(n, 1, actor)); err != nil {
+			return nil, err
 		}
 		regressors := monomials(n, 2, degree)
 		for j := range m {
@@ -45,90 +52,127 @@ func (IRL) Fit(ctx context.Context, s problem.Spec, src dataset.Source) (*contro
 		return nil, err
 	}
 	l := &integralLearner{evidence: e, bellman: b, actor: monomials(b.n, 1, actor), at: positions(b.regressors)}
-	all := b.regression(b.windows.without(-1), e.offset)
-	if err := all.checkRank(&e.fit, "irl"); err != nil {
-		return nil, err
-	}
-	start := e.start()
-	if start == nil {
-		return nil, fault.Data("irl starts from the gain that flew, and the data do not show it to be stabilising; state a stabilising baseline in the problem file, or use --method addhp")
-	}
-	k := mat.NewDense(b.m, len(l.actor), nil)
-	k.Copy(start)
-	if k, err = iterate(ctx, &e.fit, k, policyRounds, l.improve(all)); err != nil {
-		return nil, err
-	}
-	g, err := e.finish("irl", lti.Block(k, 0, 0, b.m, b.n), &controllers.Critic{P: problem.MatrixOf(quadraticForm(l.weights, b.n))})
+	start, err := l.start()
 	if err != nil {
 		return nil, err
 	}
-	g.Continuous = true
-	return g, nil
+	k := mat.NewDense(b.m, len(l.actor), nil)
+	k.Copy(start)
+	k, std, value, err := b.learn(ctx, e, "irl", l, k, policyRounds, l)
+	if err != nil {
+		return nil, err
+	}
+	linear := mat.DenseCopyOf(lti.Block(k, 0, 0, b.m, b.n))
+	if poles := lti.Poles(lti.Close(e.a, e.b, linear)); poles != nil && real(poles[0]) < -1 {
+		return nil, fault.Data("irl's gain is for continuous time, and is too fast to hold for %g s: the sampled loop is unstable. Sample faster, raise cost.R, or use --method addhp, which designs for the step", e.dt)
+	}
+	g, err := e.finish("irl", linear, value)
+	if err != nil {
+		return nil, err
+	}
+	if g.Continuous = true; actor == 1 {
+		ownErrors(g, std)
+		return g, nil
+	}
+	// The higher monomials follow whatever linear terms the law ended up with.
+	g.Kind, g.KStd = controllers.KindBasis, nil
+	g.Monomials = indices(slices.Concat(monomials(len(g.K[0]), 1, 1), l.actor[b.n:]))
+	for i, row := range g.K {
+		if g.K[i] = slices.Concat(row, k.RawRowView(i)[b.n:]); std != nil {
+			g.KStd = append(g.KStd, slices.Insert(mat.Row(nil, i, std), b.n, make([]float64, len(row)-b.n)...))
+		}
+	}
+	return g, g.Describe()
 }
 
 type integralLearner struct {
 	evidence *evidence
 	bellman  *bellman
 	actor    []monomial
-	at       map[string]int // each regressor's column
-	weights  []float64      // of the critic last evaluated
+	at       map[string]int // each regressor's number
+}
+
+// start returns the gain that flew or, if that does not stabilise, one that
+// does. Policy iteration ends in the same place from any such gain.
+func (l *integralLearner) start() (*mat.Dense, error) {
+	e := l.evidence
+	if k := e.start(); k != nil {
+		return k, nil
+	}
+	var a, b mat.Dense
+	root := math.Sqrt(e.spec.Cost.Gamma(e.dt))
+	a.Scale(root, e.a)
+	b.Scale(root, e.b)
+	k, _, err := lti.Riccati(&a, &b, e.q, e.spec.Cost.R.Dense())
+	if err != nil {
+		return nil, fault.Data("irl needs a stabilising gain to start from, and the data show none; state one as the problem's baseline, or record with more exploration")
+	}
+	e.fit.Notes = append(e.fit.Notes, "The gain that flew does not stabilise the plant, so iteration started from one found on a linear fit.")
+	return k, nil
+}
+
+// solve returns the critic of the actor k, and the next actor; nil if singular.
+func (l *integralLearner) solve(data regression, k *mat.Dense) (weights []float64, next *mat.Dense) {
+	b, cost, dt := l.bellman, l.evidence.spec.Cost, l.evidence.dt
+	r, size, critics, actors := cost.R.Dense(), len(data.regressors), len(data.critics), len(l.actor)
+	// Each unknown's multiplier, and last the right side, in terms of the regressors.
+	right := critics + b.m*actors
+	mix := mat.NewDense(size, right+1, nil)
+	add := func(m monomial, unknown int, v float64) {
+		if i, kept := slices.BinarySearch(data.regressors, l.at[m.key()]); kept {
+			mix.Set(i, unknown, mix.At(i, unknown)+dt*v)
+		}
+	}
+	for j, at := range data.critics {
+		add(b.critic[at], j, -cost.Discount)
+	}
+	rk := lti.Product(r, k)
+	stage := lti.Product(k.T(), rk)
+	linear := lti.Block(stage, 0, 0, b.n, b.n)
+	linear.Add(linear, l.evidence.q)
+	for p, psi := range l.actor {
+		for q, other := range l.actor {
+			both := psi.times(other)
+			add(both, right, -stage.At(p, q))
+			for i := range b.m {
+				add(both, critics+i*actors+p, -2*rk.At(i, q))
+			}
+		}
+		for j := range b.m {
+			for i := range b.m {
+				add(psi.times(monomial{b.n + j}), critics+i*actors+p, -2*r.At(i, j))
+			}
+		}
+	}
+	system := lti.Product(data.sums, mix)
+	for i := range size {
+		floats.Add(system.RawRowView(i)[:critics], data.changes.RawRowView(i))
+	}
+	solution := lsq.Solve(lti.Block(system, 0, 0, size, right), lti.Block(system, 0, right, size, 1))
+	if solution == nil {
+		return nil, nil
+	}
+	unknowns := mat.Col(nil, 0, solution)
+	return spread(unknowns, data.critics, len(b.critic)), mat.NewDense(b.m, actors, unknowns[critics:])
 }
 
 func (l *integralLearner) improve(data regression) improvement {
-	b, cost, dt := l.bellman, l.evidence.spec.Cost, l.evidence.dt
-	r, critics, actors := cost.R.Dense(), len(b.critic), len(l.actor)
-	regressors, _ := data.sums.Dims()
-	column := func(a, b monomial) int { return l.at[a.times(b).key()] }
 	return func(k *mat.Dense) (*mat.Dense, []float64, error) {
-		// Each unknown's multiplier, and last the right side, in terms of the regressors.
-		mix := mat.NewDense(regressors, critics+b.m*actors+1, nil)
-		add := func(i, j int, v float64) { mix.Set(i, j, mix.At(i, j)+dt*v) }
-		right := critics + b.m*actors
-		for j, phi := range b.critic {
-			add(l.at[phi.key()], j, -cost.Discount)
+		weights, next := l.solve(data, k)
+		if next == nil {
+			return nil, nil, errSingular("irl")
 		}
-		rk := lti.Product(r, k)
-		stage := lti.Product(k.T(), rk)
-		linear := lti.Block(stage, 0, 0, b.n, b.n)
-		linear.Add(linear, l.evidence.q)
-		for p, psi := range l.actor {
-			for q, other := range l.actor {
-				both := column(psi, other)
-				add(both, right, -stage.At(p, q))
-				for i := range b.m {
-					add(both, critics+i*actors+p, -2*rk.At(i, q))
-				}
-			}
-			for i := range b.m {
-				for j := range b.m {
-					add(column(psi, monomial{b.n + j}), critics+i*actors+p, -2*r.At(i, j))
-				}
-			}
-		}
-		system := lti.Product(data.sums, mix)
-		for i := range regressors {
-			floats.Add(system.RawRowView(i)[:critics], data.changes.RawRowView(i))
-		}
-		solution := lsq.Solve(lti.Block(system, 0, 0, regressors, right), lti.Block(system, 0, right, regressors, 1))
-		if solution == nil {
-			return nil, nil, fault.Data("irl's equations became singular; record with more exploration, or use --method addhp")
-		}
-		unknowns := mat.Col(nil, 0, solution)
-		l.weights = unknowns[:critics]
-		return mat.NewDense(b.m, actors, slices.Clone(unknowns[critics:])), upper(quadraticForm(l.weights, b.n)), nil
+		return next, upper(quadraticForm(weights, l.bellman.n)), nil
 	}
 }
 
-// quadraticForm returns the P for which sᵀPs has the given weights on the
-// quadratic monomials of n variables.
-func quadraticForm(weights []float64, n int) *mat.SymDense {
-	p := mat.NewSymDense(n, nil)
-	for i := range n {
-		p.SetSym(i, i, weights[0])
-		for j := i + 1; j < n; j++ {
-			p.SetSym(i, j, weights[j-i]/2)
-		}
-		weights = weights[n-i:]
+func (l *integralLearner) critic(data regression, k *mat.Dense) *controllers.Critic {
+	weights, _ := l.solve(data, k)
+	switch b := l.bellman; {
+	case weights == nil:
+		return nil
+	case len(b.critic[len(b.critic)-1]) > 2:
+		return &controllers.Critic{Weights: weights, Monomials: indices(b.critic)}
 	}
-	return p
+	return &controllers.Critic{P: problem.MatrixOf(quadraticForm(weights, l.bellman.n))}
 }

@@ -2,17 +2,13 @@ package offpolicy
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/hindgain/hindgain/controllers"
 	"github.com/hindgain/hindgain/dataset"
 	"github.com/hindgain/hindgain/fault"
-	"github.com/hindgain/hindgain/numeric/lsq"
-	"github.com/hindgain/hindgain/numeric/lti"
 	"github.com/hindgain/hindgain/problem"
 )
 
@@ -21,11 +17,11 @@ const (
 	// regressor, and short until then.
 	shortWindow, longWindow = 2, 32
 	windowsPerUnknown       = 8
+	// modelFreeFilter is the pole of the filter on every signal. From 0.9 to 0.99
+	// the wings' and quadrotor's noisy fits differ little.
+	modelFreeFilter = 0.95
 	// maxRegressors bounds the QR factors at about 100 MB.
 	maxRegressors = 1500
-	// rankTolerance is the least singular value, relative to the largest, that
-	// stands clear of roundoff.
-	rankTolerance = 1e-12
 )
 
 // bellman gathers the statistics of a model-free learner: the regression of the
@@ -72,11 +68,9 @@ func newBellman(s problem.Spec, meta dataset.Meta, terms []controllers.Term, own
 	return b
 }
 
-var modelFreeFilter = 0.95
-
 func (b *bellman) add(e *dataset.Episode) {
 	if !e.Continues {
-		b.windows.begin(0)
+		b.windows.close()
 	}
 	factors := slices.Clone(b.rows.of(e))
 	for i, s := range factors[:b.n] {
@@ -117,66 +111,13 @@ func gather(ctx context.Context, s problem.Spec, src dataset.Source, lay layout)
 	return e, b, nil
 }
 
-// regression is the top of a QR factor: sums·X = changes, in the least-squares
-// sense, with the nuisance regressors already eliminated.
-type regression struct{ sums, changes *mat.Dense }
-
-// regression reduces a factor to the learner's own regressors. Nuisance columns
-// come last, so without an offset they are simply left off.
-func (b *bellman) regression(t *lsq.Triangle, offset bool) regression {
-	r, own := t.Dense(), t.Regressors-b.nuisance
-	if !offset || b.nuisance == 0 {
-		return regression{lti.Block(r, 0, 0, own, own), lti.Block(r, 0, t.Regressors, own, t.Responses)}
-	}
-	columns := make([][]float64, t.Regressors+t.Responses)
-	for j := range columns {
-		columns[j] = mat.Col(nil, j, r)
-	}
-	first := lsq.NewTriangle(t.Regressors, t.Responses)
-	first.Add(slices.Concat(columns[own:t.Regressors], columns[:own], columns[t.Regressors:]))
-	r = first.Dense()
-	return regression{lti.Block(r, b.nuisance, b.nuisance, own, own), lti.Block(r, b.nuisance, t.Regressors, own, t.Responses)}
-}
-
-// checkRank records the regression's rank and conditioning, and refuses data
-// that leave it undetermined.
-func (r regression) checkRank(fit *controllers.Fit, method string) error {
-	values := lsq.Spectrum(r.sums)
-	fit.Unknowns, fit.Condition = len(values), problem.Float(values[0]/values[len(values)-1])
-	fit.Rank = floats.Count(func(v float64) bool { return v > rankTolerance*values[0] }, values)
-	if fit.Rank == fit.Unknowns {
-		return nil
-	}
-	least := controllers.Excitation{Independent: math.Inf(1)}
-	for _, x := range fit.Excitation {
-		if x.Independent < least.Independent {
-			least = x
-		}
-	}
-	return fault.Data("%s needs products of the signals to vary independently, and these data give rank %d of %d; the signal that most lacks excitation is %s. Record more episodes, from different states and references and with more exploration, or use --method addhp",
-		method, fit.Rank, fit.Unknowns, least.Signal)
-}
-
-// start returns a stabilising gain for policy iteration: the baseline's if the
-// problem states one, otherwise the gain that the data show to have flown.
-func (e *evidence) start() *mat.Dense {
-	s := e.spec
-	n, m := len(s.States), len(s.Inputs)
-	if s.Baseline.Stated() {
-		policy := controllers.Baseline(s, e.dt, problem.Limits{})
-		size := len(policy.Memory())
-		direct, k := controllers.Linearise(policy, make([]float64, n), m), mat.NewDense(m, len(e.terms), nil)
-		for j, t := range e.terms {
-			for i := 0; t.Of == controllers.OfError && t.Lag == 0 && i < m; i++ {
-				k.Set(i, j, -direct.At(size+i, size+problem.Index(s.States, t.Signal)))
-			}
-		}
-		if e.stabilises(k) {
-			return k
-		}
-	}
-	if e.stabilises(e.flown) {
-		return e.flown
+func checkSize(method string, regressors float64) error {
+	if regressors > maxRegressors {
+		return fault.Input("%s would need %.0f regressors, over the limit of %d; use fewer signals or lower degrees under basis, or use --method addhp", method, regressors, maxRegressors)
 	}
 	return nil
+}
+
+func errSingular(method string) error {
+	return fault.Data("%s's critic is singular or has no minimum in u: the data are too noisy or too few for it. Record with more exploration, or use --method addhp", method)
 }

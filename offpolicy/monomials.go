@@ -59,3 +59,12 @@ func positions(list []monomial) map[string]int {
 	}
 	return places
 }
+
+// indices writes monomials as a gain file holds them.
+func indices(list []monomial) [][]int {
+	plain := make([][]int, len(list))
+	for i, m := range list {
+		plain[i] = m
+	}
+	return plain
+}

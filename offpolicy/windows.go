@@ -66,10 +66,11 @@ func (p *products) expand(factors, scratch [][]float64) [][]float64 {
 const (
 	// folds is how many parts the windows are dealt into, for the jackknife.
 	folds = 4
-	// foldRows is how many rows in turn go to one part.
-	foldRows = 512
+	// dealt is how many windows in turn go to one part: enough for the parts to
+	// be nearly independent despite the filter.
+	dealt = 32
 	// queued is how many windows a part gathers before factorising them.
-	queued = 64
+	queued = 128
 )
 
 // windows sums a learner's Bellman equations over runs of rows. A sum of true
@@ -84,8 +85,6 @@ type windows struct {
 
 	open    []float64 // the window being summed
 	filled  int       // rows in it
-	row     int       // rows of the episode so far
-	episode int       // a number that depends only on the episode's data
 }
 
 func newWindows(p *products, length int) *windows {
@@ -96,12 +95,6 @@ func newWindows(p *products, length int) *windows {
 	return w
 }
 
-// begin starts an episode. label picks the part that its first rows go to.
-func (w *windows) begin(label int) {
-	w.close()
-	w.row, w.episode = 0, label
-}
-
 func (w *windows) add(factors [][]float64) {
 	for from, rows := 0, len(factors[0]); from < rows; {
 		to := min(rows, from+w.length-w.filled)
@@ -110,18 +103,19 @@ func (w *windows) add(factors [][]float64) {
 				w.open[i] += floats.Dot(factors[pair[0]][from:to], factors[pair[1]][from:to])
 			}
 		}
-		w.filled, w.row, from = w.filled+to-from, w.row+to-from, to
+		w.filled, from = w.filled+to-from, to
 		if w.filled == w.length {
 			w.close()
 		}
 	}
 }
 
+// close ends the open window, however short.
 func (w *windows) close() {
 	if w.filled == 0 {
 		return
 	}
-	part := (w.episode + (w.row-1)/min(foldRows, 32*w.length)) % folds
+	part := int(w.count / dealt % folds)
 	for i, v := range w.open {
 		w.queues[part][i] = append(w.queues[part][i], v)
 	}

@@ -97,3 +97,15 @@ func unitColumns(a mat.Matrix) (*mat.Dense, []float64) {
 	}
 	return scaled, sizes
 }
+
+// SolveSquare returns the x for which Ax = b, or nil if A is singular. A large
+// condition number is not taken for singularity, as it may only reflect units.
+func SolveSquare(a mat.Matrix, b []float64) []float64 {
+	var lu mat.LU
+	x := mat.NewVecDense(len(b), nil)
+	lu.Factorize(a)
+	if err := lu.SolveVecTo(x, false, mat.NewVecDense(len(b), b)); err == mat.Condition(math.Inf(1)) || math.IsNaN(mat.Sum(x)*0) {
+		return nil
+	}
+	return x.RawVector().Data
+}
