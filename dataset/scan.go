@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"golang.org/x/sync/errgroup"
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/hindgain/hindgain/fault"
 	"github.com/hindgain/hindgain/internal/progress"
+	"github.com/hindgain/hindgain/numeric/kernel"
 )
 
 // jitter is how far a time step may stray from dt, as a share of it.
@@ -170,7 +170,7 @@ func (p *part) checkFinite(c *chunk, before int64) error {
 		check := func(indices []int, columns [][]float64, end int) error {
 			for i, column := range columns {
 				values := column[r.from:end]
-				if floats.Dot(values, values) <= largest*largest {
+				if kernel.Dot(values, values) <= largest*largest {
 					continue
 				}
 				if k := slices.IndexFunc(values, func(v float64) bool { return !(math.Abs(v) <= largest) }); k >= 0 {

@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/hindgain/hindgain/numeric/kernel"
 	"github.com/hindgain/hindgain/numeric/lsq"
 )
 
@@ -83,8 +84,8 @@ type windows struct {
 	queues [folds][][]float64
 	count  int64 // windows finished
 
-	open    []float64 // the window being summed
-	filled  int       // rows in it
+	open   []float64 // the window being summed
+	filled int       // rows in it
 }
 
 func newWindows(p *products, length int) *windows {
@@ -100,7 +101,7 @@ func (w *windows) add(factors [][]float64) {
 		to := min(rows, from+w.length-w.filled)
 		for i, sum := range w.columns {
 			for _, pair := range sum {
-				w.open[i] += floats.Dot(factors[pair[0]][from:to], factors[pair[1]][from:to])
+				w.open[i] += kernel.Dot(factors[pair[0]][from:to], factors[pair[1]][from:to])
 			}
 		}
 		w.filled, from = w.filled+to-from, to

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -25,8 +26,14 @@ func (f Float) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON reads null as +Inf.
 func (f *Float) UnmarshalJSON(text []byte) error {
-	*f = Float(math.Inf(1))
-	return json.Unmarshal(text, (*float64)(f))
+	if *f = Float(math.Inf(1)); string(text) == "null" {
+		return nil
+	}
+	v, err := strconv.ParseFloat(string(text), 64)
+	if *f = Float(v); err != nil {
+		return fmt.Errorf("%.20s is not a finite number", text)
+	}
+	return nil
 }
 
 func finite(x float64) bool { return x-x == 0 }
@@ -38,7 +45,7 @@ type Each []float64
 func (e *Each) UnmarshalJSON(text []byte) error { return oneOrMany(text, (*[]float64)(e)) }
 
 func oneOrMany[T any](text []byte, into *[]T) error {
-	if json.Unmarshal(text, into) == nil {
+	if string(text) != "null" && json.Unmarshal(text, into) == nil {
 		return nil
 	}
 	*into = make([]T, 1)
@@ -81,6 +88,24 @@ func checkCount(key string, got, want int) error {
 
 // Matrix is a list of rows.
 type Matrix [][]float64
+
+// UnmarshalJSON reads rows. It makes null infinite, which Check then reports, where
+// the JSON library would make it a zero.
+func (m *Matrix) UnmarshalJSON(text []byte) error {
+	var rows [][]Float
+	if json.Unmarshal(text, &rows) != nil {
+		return errors.New("expected a list of rows, such as [[1, 0], [0, 1]]")
+	}
+	*m = nil
+	for _, row := range rows {
+		plain := make([]float64, len(row))
+		for j, v := range row {
+			plain[j] = float64(v)
+		}
+		*m = append(*m, plain)
+	}
+	return nil
+}
 
 // MatrixOf copies m.
 func MatrixOf(m mat.Matrix) Matrix {

@@ -24,6 +24,9 @@ const (
 // their UnmarshalJSON as null. Everywhere else numbers must be finite.
 type Unbounded interface{ AllowsInfinity() }
 
+// Shorthand is implemented by structs that may be written as one word.
+type Shorthand interface{ SetShorthand(string) }
+
 // Places remembers the line of each key of a decoded file.
 type Places struct {
 	name  string
@@ -108,6 +111,10 @@ func (p *Places) set(v reflect.Value, n *yaml.Node, path string, depth int) erro
 		if err := custom.UnmarshalJSON(text); err != nil {
 			return p.fail(n, path, "%v", err)
 		}
+		return nil
+	}
+	if short, ok := v.Addr().Interface().(Shorthand); ok && n.Kind == yaml.ScalarNode {
+		short.SetShorthand(n.Value)
 		return nil
 	}
 	switch v.Kind() {
@@ -219,7 +226,9 @@ func (p *Places) numbers(n *yaml.Node, path string, depth int, unbounded bool) (
 	}
 	list := make([]any, len(n.Content))
 	for i, item := range n.Content {
-		if list[i], err = p.numbers(item, fmt.Sprintf("%s[%d]", path, i), depth+1, unbounded); err != nil {
+		at := fmt.Sprintf("%s[%d]", path, i)
+		p.lines[at] = item.Line
+		if list[i], err = p.numbers(item, at, depth+1, unbounded); err != nil {
 			return nil, err
 		}
 	}

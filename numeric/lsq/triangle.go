@@ -7,6 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/hindgain/hindgain/numeric/kernel"
 )
 
 // Triangle holds the top rows [R₁₁ R₁₂] of the QR factor of [A B], which is all
@@ -27,7 +29,7 @@ func (t *Triangle) Add(columns [][]float64) {
 	width := t.Regressors + t.Responses
 	for j, v := range columns[:t.Regressors] {
 		// The Householder reflection that folds column j into row j.
-		row, below := t.R[j*width:(j+1)*width], floats.Dot(v, v)
+		row, below := t.R[j*width:(j+1)*width], kernel.Dot(v, v)
 		if below == 0 {
 			continue
 		}
@@ -36,9 +38,9 @@ func (t *Triangle) Add(columns [][]float64) {
 		scale := 1 / (norm * head)
 		row[j] = norm
 		for k := j + 1; k < width; k++ {
-			amount := (head*row[k] + floats.Dot(v, columns[k])) * scale
+			amount := (head*row[k] + kernel.Dot(v, columns[k])) * scale
 			row[k] += amount * head
-			floats.AddScaled(columns[k], amount, v)
+			kernel.Axpy(columns[k], amount, v)
 		}
 	}
 }

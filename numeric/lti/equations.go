@@ -3,9 +3,11 @@ package lti
 import (
 	"errors"
 	"fmt"
+	"math"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/hindgain/hindgain/numeric/kernel"
 )
 
 // maxDoublings covers 2⁴⁰ steps. A pole closer than about 1e-11 to the unit
@@ -17,55 +19,25 @@ const maxDoublings = 40
 func Lyapunov(a, q mat.Matrix) (*mat.Dense, error) {
 	n, _ := a.Dims()
 	p := mat.DenseCopyOf(q)
-	sum, work := p.RawMatrix().Data, make([]float64, 4*n*n)
-	power, transposed, t, next := work[:n*n], work[n*n:2*n*n], work[2*n*n:3*n*n], work[3*n*n:]
-	mat.NewDense(n, n, power).Copy(a)
+	square := func(data []float64) kernel.Matrix[float64] { return kernel.Dense(n, n, data) }
+	work := make([]float64, 2*n*n)
+	sum, power, next, t := square(p.RawMatrix().Data), square(mat.DenseCopyOf(a).RawMatrix().Data), square(work[:n*n]), square(work[n*n:])
 	// The terms left out are of the order of this, squared.
 	const negligible = 1e-10
 	for range maxDoublings {
-		size := floats.Norm(power, 1)
+		size := math.Sqrt(kernel.Dot(power.Data, power.Data))
 		if size < negligible {
 			return p, nil
 		}
 		if !(size < 1e100) {
 			break
 		}
-		for i := range n {
-			for j := range n {
-				transposed[i*n+j] = power[j*n+i]
-			}
-		}
-		square(t, sum, power, n)
-		square(next, transposed, t, n)
-		floats.Add(sum, next)
-		square(next, power, power, n)
+		kernel.Mul(t, sum, power)
+		kernel.MulAdd(sum, sum, power.Transposed(), t)
+		kernel.Mul(next, power, power)
 		power, next = next, power
 	}
 	return nil, ErrUnstable
-}
-
-// square sets dst = ab for n×n row-major matrices. gonum's checks cost more
-// than the arithmetic at the sizes that validation runs thousands of times.
-func square(dst, a, b []float64, n int) {
-	for i := range n {
-		row, out := a[i*n:(i+1)*n], dst[i*n:(i+1)*n]
-		j := 0
-		for ; j+4 <= n; j += 4 {
-			var s0, s1, s2, s3 float64
-			for k, x := range row {
-				c := b[k*n+j : k*n+j+4]
-				s0, s1, s2, s3 = s0+x*c[0], s1+x*c[1], s2+x*c[2], s3+x*c[3]
-			}
-			out[j], out[j+1], out[j+2], out[j+3] = s0, s1, s2, s3
-		}
-		for ; j < n; j++ {
-			s := 0.0
-			for k, x := range row {
-				s += x * b[k*n+j]
-			}
-			out[j] = s
-		}
-	}
 }
 
 // ErrNoMinimum means that a quadratic is not convex in u.
@@ -124,13 +96,13 @@ func Riccati(a, b, q, r mat.Matrix) (k, p *mat.Dense, err error) {
 // times faster than finding its poles.
 func Stable(a mat.Matrix) bool {
 	n, _ := a.Dims()
-	power, next := mat.DenseCopyOf(a).RawMatrix().Data, make([]float64, n*n)
+	power, next := kernel.Dense(n, n, mat.DenseCopyOf(a).RawMatrix().Data), kernel.Dense(n, n, make([]float64, n*n))
 	for range maxDoublings {
 		// Any norm bounds the spectral radius.
-		if size := floats.Norm(power, 1); size < 0.5 || !(size < 1e100) {
+		if size := math.Sqrt(kernel.Dot(power.Data, power.Data)); size < 0.5 || !(size < 1e100) {
 			return size < 0.5
 		}
-		square(next, power, power, n)
+		kernel.Mul(next, power, power)
 		power, next = next, power
 	}
 	return false
