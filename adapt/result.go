@@ -1,0 +1,82 @@
+package adapt
+
+import (
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/hindgain/hindgain/controllers"
+	"github.com/hindgain/hindgain/fault"
+	"github.com/hindgain/hindgain/numeric/lti"
+	"github.com/hindgain/hindgain/problem"
+)
+
+// settled is the relative change of the gain, over the last trials, below which
+// adaptation has converged.
+const settled = 0.01
+
+// record is what happened so far.
+type record struct {
+	steps, episodes     int
+	accepted, fallbacks int
+	next                int // the step of the next snapshot
+	history             []controllers.Iterate
+}
+
+// due spaces snapshots 2% apart, so that the history of any flight stays short.
+func (r *record) due() bool {
+	if r.steps < r.next {
+		return false
+	}
+	r.next = r.steps + max(checkEvery, r.steps/50)
+	return true
+}
+
+// snapshot records the weights, and the poles that the model gives them.
+func (c *Controller) snapshot() {
+	it := controllers.Iterate{Step: c.record.steps, Actor: slices.Clone(c.k.RawMatrix().Data)}
+	for i := range c.model.n {
+		it.Critic = append(it.Critic, c.critic.p.RawRowView(i)[i:]...)
+	}
+	if c.model.undetermined() < 0 {
+		it.Poles = controllers.Pairs(lti.Poles(c.model.loop(c.k)))
+	}
+	if h := c.record.history; h != nil {
+		it.Change = distance(c.k, mat.NewDense(c.model.m, c.model.n, h[len(h)-1].Actor))
+	}
+	c.record.history = append(c.record.history, it)
+}
+
+// Gains returns the last good gain, with the histories of the weights and poles.
+// It refuses if there is none, or if the data now call it unstable.
+func (c *Controller) Gains() (*controllers.Gains, error) {
+	r := c.record
+	if i := c.model.undetermined(); i >= 0 {
+		return nil, fault.Data("%s lacked excitation, so nothing was learned; explore on every input (collect.explore)", slices.Concat(c.spec.States, c.spec.Inputs)[i])
+	}
+	switch {
+	case r.accepted == 0 && r.fallbacks > 0 && c.good == nil:
+		return nil, fault.Data("the loop degraded each of the %d times that a learned gain flew. The plant may have lag or delay that the states do not show, or the sensors too much noise; use collect and fit, or raise cost.R", r.fallbacks)
+	case r.accepted == 0 && r.fallbacks == 0:
+		return nil, fault.Data("no learned gain flew a whole trial in %d steps; raise adapt.episodes (it takes at least 4), or lower cost.discount if there is one", r.steps)
+	case !c.model.stabilisedBy(c.good):
+		return nil, fault.Data("the data call the last good gain unstable; raise adapt.episodes or collect.explore.size, or use collect and fit")
+	}
+	g := controllers.New(c.spec, controllers.KindLinear, Method, c.dt)
+	g.K, g.U0 = problem.MatrixOf(c.good), slices.Clone(c.gains.U0)
+	g.Model = &problem.Model{A: problem.MatrixOf(c.model.a()), B: problem.MatrixOf(c.model.b()), Dt: c.dt}
+	change := distance(c.good, c.critic.best)
+	g.Fit = &controllers.Fit{Rows: int64(r.steps), Episodes: r.episodes, Iterations: r.steps, History: slices.Clone(r.history),
+		Converged: change < settled, Stop: fmt.Sprintf("the flights ended with the gain %.2g%% from the critic's best", 100*change)}
+	if g.Fit.Converged {
+		g.Critic = &controllers.Critic{P: problem.MatrixOf(c.critic.p)}
+	}
+	if r.fallbacks > 0 {
+		g.Fit.Notes = append(g.Fit.Notes, fmt.Sprintf("The loop degraded %d times, and each time the last good gain took over.", r.fallbacks))
+	}
+	if r.accepted == 0 {
+		g.Fit.Notes = append(g.Fit.Notes, "No learned gain flew well, so this is the starting gain, unchanged.")
+	}
+	return g, g.Describe()
+}
