@@ -28,7 +28,7 @@ func Sim(s problem.Spec, sim *plant.Simulator, seed uint64) (dataset.Source, err
 	}
 	r := &simulation{spec: s, sim: sim, meta: dataset.MetaOf(s, sim.Dt), episodes: cmp.Or(s.Collect.Episodes, defaultEpisodes), steps: s.Collect.Steps(sim.Dt)}
 	r.meta.Seed, r.meta.Rows = seed, int64(r.episodes)*int64(r.steps+1)
-	r.meta.HasRef, r.meta.HasDither = s.Task.Reference.Stated(), true
+	r.meta.HasRef, r.meta.HasDither = s.Training().Task.Reference.Stated(), true
 	if int64(r.episodes)*int64(r.steps) > problem.MaxSteps {
 		return nil, fault.Input("%d episodes of %d steps are over the limit of %d steps; lower collect.episodes or collect.seconds", r.episodes, r.steps, problem.MaxSteps)
 	}

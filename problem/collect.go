@@ -2,6 +2,8 @@ package problem
 
 import (
 	"cmp"
+	"errors"
+	"strings"
 
 	"github.com/hindgain/hindgain/fault"
 )
@@ -15,6 +17,8 @@ type Collect struct {
 	// on the nominal plant.
 	Vary    bool    `json:"vary,omitempty"`
 	Explore Explore `json:"explore,omitzero"`
+	// Reference is flown while collecting, in place of the task's.
+	Reference Reference `json:"reference,omitzero"`
 }
 
 // Explore is the noise added to each input.
@@ -51,6 +55,23 @@ func (s Spec) CollectInitial() []float64 { return typical(s.Collect.Initial, s.C
 // ExploreSize returns the RMS exploration on each input.
 func (s Spec) ExploreSize() []float64 { return typical(s.Collect.Explore.Size, s.Cost.R) }
 
+// Training returns the problem with the reference that is flown while collecting
+// as its task's.
+func (s Spec) Training() Spec {
+	if s.Collect.Reference.Stated() {
+		s.Task.Reference = s.Collect.Reference
+	}
+	return s
+}
+
+// underCollect moves an error about a reference from the task's key to this section's.
+func underCollect(err error) error {
+	if key, ok := errors.AsType[*fault.KeyError](err); ok {
+		key.Path = strings.Replace(key.Path, "task.", "collect.", 1)
+	}
+	return err
+}
+
 func (c Collect) check(s Spec) error {
 	e := c.Explore
 	if e.Hz != nil && (len(e.Hz) != 2 || e.Hz[0] <= 0 || e.Hz[1] < e.Hz[0]) {
@@ -60,6 +81,7 @@ func (c Collect) check(s Spec) error {
 		return fault.Key("collect.explore.pole", "is %g; give a value from 0 (white noise) to below 1", *e.Pole)
 	}
 	return fault.First(
+		underCollect(c.Reference.check(s)),
 		CheckRange("collect.episodes", c.Episodes, 0, MaxEpisodes),
 		CheckRange("collect.seconds", c.Seconds, 0, 1e9),
 		c.Initial.CheckSizes("collect.initial", len(s.States)),

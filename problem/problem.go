@@ -64,7 +64,7 @@ func Parse(path string, data []byte) (Spec, error) {
 	if err == nil {
 		err = s.checkSignals()
 		if err == nil {
-			err = fault.First(s.Cost.resolve(s), s.Task.Reference.resolve(filepath.Dir(path)))
+			err = fault.First(s.Cost.resolve(s), s.Task.Reference.resolve(filepath.Dir(path)), underCollect(s.Collect.Reference.resolve(filepath.Dir(path))))
 		}
 		if err == nil {
 			err = s.Check()
