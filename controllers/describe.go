@@ -83,7 +83,7 @@ var termNotes = []struct{ of, note string }{
 	{OfState, "A term of 'state' is x for its signal."},
 	{OfRef, "A term of 'ref' is ref for its signal."},
 	{OfIntegral, "A term of 'integral' starts at 0 and gains (x - ref)*dt after each call, unless that would push a limited output further past its limit."},
-	{OfInput, "A term of 'input' is the limited u of 'lag' calls ago; before the first call it is u0."},
+	{OfInput, "A term of 'input' is the limited u of 'lag' calls ago, minus u0; before the first call it is 0."},
 }
 
 func (g *Gains) words() (law string, notes []string) {

@@ -107,8 +107,8 @@ func (p *termPolicy) Act(u, x, ref []float64) {
 		p.started = true
 		for _, l := range p.lines {
 			for i := range l.length {
-				if l.from != fromIntegral {
-					p.memory[l.at+i] = l.now(p.u0, x, ref)
+				if l.from != fromIntegral && l.from != fromInput {
+					p.memory[l.at+i] = l.now(nil, x, ref)
 				}
 			}
 		}
@@ -131,7 +131,9 @@ func (p *termPolicy) Act(u, x, ref []float64) {
 	for _, l := range p.lines {
 		if l.from != fromIntegral {
 			copy(p.memory[l.at+1:l.at+l.length], p.memory[l.at:])
-			p.memory[l.at] = l.now(u, x, ref)
+			if p.memory[l.at] = l.now(u, x, ref); l.from == fromInput {
+				p.memory[l.at] -= p.u0[l.signal]
+			}
 		} else if change := l.now(u, x, ref) * p.dt; !limited || !p.windsUp(l, change, u) {
 			p.memory[l.at] += change
 		}

@@ -21,7 +21,7 @@ const (
 	OfState    = "state"    // x
 	OfRef      = "ref"      // ref
 	OfIntegral = "integral" // the sum of (x - ref)·dt over earlier calls; no lag
-	OfInput    = "input"    // the limited output of an earlier call; lag 1 or more
+	OfInput    = "input"    // the limited output of an earlier call, less u0; lag 1 or more
 )
 
 // Limits on a law's terms.

@@ -31,7 +31,10 @@ type rows struct {
 type line struct {
 	of     string
 	signal int
-	values []float64
+	// tracked says that the reference is among the terms. One that is not would
+	// be an unmodelled input to x - ref, so then the line holds x itself.
+	tracked bool
+	values  []float64
 }
 
 func newRows(s problem.Spec, terms []controllers.Term, dt, alpha float64) *rows {
@@ -41,7 +44,7 @@ func newRows(s problem.Spec, terms []controllers.Term, dt, alpha float64) *rows 
 		signal := names.SignalIndex(t)
 		i := slices.IndexFunc(r.lines, func(l line) bool { return l.of == t.Of && l.signal == signal })
 		if i < 0 {
-			i, r.lines = len(r.lines), append(r.lines, line{of: t.Of, signal: signal})
+			i, r.lines = len(r.lines), append(r.lines, line{of: t.Of, signal: signal, tracked: slices.Contains(terms, controllers.Term{Of: controllers.OfRef, Signal: t.Signal})})
 		}
 		r.lineOf, r.lag = append(r.lineOf, i), max(r.lag, t.Lag)
 	}
@@ -109,7 +112,7 @@ func (l *line) extend(e *dataset.Episode, held int, dt float64) {
 		clear(fresh)
 	case l.of == controllers.OfRef:
 		copy(fresh, e.Ref[l.signal])
-	case l.of != controllers.OfState && e.Ref != nil:
+	case l.of != controllers.OfState && l.tracked && e.Ref != nil:
 		floats.Sub(fresh, e.Ref[l.signal])
 	}
 	for k := 0; l.of == controllers.OfIntegral && k < len(fresh); k++ {
