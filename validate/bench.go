@@ -30,6 +30,10 @@ type bench struct {
 	steps          int     // in the task
 	perStep        float64 // the weight of one step's cost
 	exact          bool
+	// path is the task's reference, row after row, and reach the largest
+	// refᵀQ·ref on it. Every flight shares them.
+	path  []float64
+	reach float64
 }
 
 // entrant is one controller under test.
@@ -48,7 +52,7 @@ type outcome struct {
 var unstable = outcome{cost: math.Inf(1)}
 
 func newBench(g *controllers.Gains, sim *plant.Simulator, o Options) (b *bench, err error) {
-	s, m := *g.Problem, len(g.Inputs)
+	s, n, m := *g.Problem, len(g.States), len(g.Inputs)
 	limits := g.Limits().Tightest(sim.Limits, m)
 	b = &bench{spec: s, sim: sim, actuator: limits.Actuator(m, sim.Dt), seed: o.Seed, nominal: nominalSample, steps: s.TaskSteps(sim.Dt), perStep: 1}
 	if b.samples, b.first, err = sampleCount(sim, o); err != nil {
@@ -61,7 +65,7 @@ func newBench(g *controllers.Gains, sim *plant.Simulator, o Options) (b *bench, 
 		b.perStep = sim.Dt
 	}
 	enter := func(own problem.Limits, run func(problem.Limits) controllers.Policy) {
-		b.entrants = append(b.entrants, entrant{func() controllers.Policy { return run(own) }, linearise(run(problem.Limits{}), len(g.States), m)})
+		b.entrants = append(b.entrants, entrant{func() controllers.Policy { return run(own) }, linearise(run(problem.Limits{}), n, m)})
 	}
 	enter(g.Limits(), g.Run)
 	if s.Baseline.Stated() {
@@ -71,8 +75,15 @@ func newBench(g *controllers.Gains, sim *plant.Simulator, o Options) (b *bench, 
 	b.exact = ok && l.Ideal() && g.Kind == controllers.KindLinear && !b.actuator.Limited() && !s.Task.Reference.Stated() && s.Cost.Rate == nil &&
 		!slices.ContainsFunc(slices.Concat(g.U0, s.Baseline.U0), func(v float64) bool { return v != 0 }) &&
 		!slices.ContainsFunc(b.entrants, func(e entrant) bool { return e.small.memory > 0 })
-	if work := int64(b.samples) * int64(b.steps); b.steps > problem.MaxSteps/100 || !b.exact && work > maxWork {
-		return nil, fault.Input("%d samples of %d steps are over the limit of %d steps each and %d in all; lower --samples or task.seconds", b.samples, b.steps, problem.MaxSteps/100, int64(maxWork))
+	if work := int64(b.samples) * int64(b.steps); b.steps > maxValues/n || !b.exact && work > maxWork {
+		return nil, fault.Input("%d samples of %d steps are over the limit of %d steps each and %d in all; lower --samples or task.seconds", b.samples, b.steps, maxValues/n, int64(maxWork))
+	}
+	if next, q := s.Path(sim.Dt, nil), sparse(s.Cost.Q); next != nil {
+		b.path = make([]float64, (b.steps+1)*n)
+		for ref := range slices.Chunk(b.path, n) {
+			next(ref)
+			b.reach = max(b.reach, q.of(ref))
+		}
 	}
 	return b, nil
 }
@@ -127,24 +138,29 @@ func (b *bench) fly(ctx context.Context, e entrant, sample, start int, watch fun
 	// A loop that is stable near rest can still be lost once it saturates. It
 	// shows as a late error far above anything early or asked for.
 	const lost = 25
-	var early, late float64
-	finished := plant.TaskFlight(b.spec, b.sim.Dt, e.policy(), b.start(start)).Fly(b.draw(sample), func(s *plant.Sample) bool {
+	early, late := b.reach, 0.0
+	flight, ahead := plant.TaskFlight(b.spec, b.sim.Dt, e.policy(), b.start(start)), b.path
+	if ahead != nil {
+		flight.Reference = func(ref []float64) { ahead = ahead[copy(ref, ahead):] }
+	}
+	finished := flight.Fly(b.draw(sample), func(s *plant.Sample) bool {
 		if watch != nil {
 			watch(s)
 		}
+		x, ref, squares := s.True[:len(miss)], s.Ref[:len(miss)], o.rms[:len(miss)]
 		for i := range miss {
-			miss[i] = s.True[i] - s.Ref[i]
+			miss[i] = x[i] - ref[i]
 		}
 		stage := q.of(miss)
-		if early = max(early, q.of(s.Ref)); 2*s.K <= b.steps {
-			early = max(early, stage)
+		if stage > early && 2*s.K <= b.steps {
+			early = stage
 		}
 		if s.U == nil {
 			late = stage
 			return true
 		}
 		for i, v := range miss {
-			o.rms[i] += v * v
+			squares[i] += v * v
 		}
 		if s.K == 0 && b.spec.Baseline.U0 != nil {
 			copy(previous, s.U)

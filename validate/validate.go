@@ -23,6 +23,8 @@ const (
 	MaxSamples     = 1_000_000
 	// maxWork bounds samples times steps: about an hour of flying.
 	maxWork = 20_000_000_000
+	// maxValues bounds steps times states: 20 minutes of 12 states at 1 kHz.
+	maxValues = 1 << 24
 )
 
 // Options are the settings of a validation; the zero value is the default.
