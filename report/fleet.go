@@ -1,0 +1,289 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hindgain/hindgain/report/internal/chart"
+)
+
+// Fleet is what the index of a batch shows. Links are file paths relative to
+// the index, and empty where there is no page.
+type Fleet struct {
+	// Logs are in the order to list them: for each vehicle, the order flown.
+	Logs     []FleetLog
+	Vehicles []FleetVehicle
+	Files    []string // links to the summary in other formats
+	Command  string
+}
+
+// FleetLog is one log or recording of a batch.
+type FleetLog struct {
+	Name, Link string
+	Vehicle    string    // a [FleetVehicle]'s name, or empty
+	Date       time.Time // zero if unknown
+	// Verdict is one word. "tuned", "confirmed" and "passed" show as good,
+	// "refused" as a caution and any other, such as "failed", as bad.
+	Verdict string
+	Reason  string
+	Axes    []FleetAxis // for a flight log
+	Fit     *FleetFit   // for a recording fitted to a problem file
+}
+
+// FleetAxis is one axis of a log. Gain is zero if it has no model, and
+// Sensitivity is zero if it has no margins.
+type FleetAxis struct {
+	Name, Verdict string
+	Gain          float64 // rad/s² per unit of command
+	Lag, Delay    float64 // s
+	// The margins are those of the proposed gains.
+	Sensitivity, PhaseDeg, GainDB float64
+	Params                        []FleetParam
+}
+
+// FleetParam is one autopilot parameter.
+type FleetParam struct {
+	Name            string
+	Flown, Proposed float64
+}
+
+// FleetFit is how learned gains did on their held-out samples.
+type FleetFit struct {
+	Cost, BaselineCost float64 // medians; BaselineCost is zero with no baseline
+	Stable             float64 // share of the samples
+}
+
+// FleetVehicle is the pooled tune of one vehicle's logs.
+type FleetVehicle struct {
+	Name, Link      string
+	Verdict, Reason string   // as a log's
+	Drift           []string // one sentence for each change between flights
+}
+
+// What an index lists in full, so that it stays small for any fleet.
+const (
+	listBytes    = 1_800_000 // for the table of logs
+	mostVehicles = 500
+	mostTrends   = 12
+	mostText     = 300 // bytes of a name or reason
+)
+
+// WriteFleet writes the index of a batch. A fleet too large to list keeps its
+// counts, and lists first the vehicles that drifted and the logs that failed.
+func WriteFleet(w io.Writer, f Fleet) error {
+	verdicts := map[string]int{}
+	flights, usable := map[string][]*FleetLog{}, 0
+	for i := range f.Logs {
+		l := &f.Logs[i]
+		verdicts[l.Verdict]++
+		flights[l.Vehicle] = append(flights[l.Vehicle], l)
+		if toneOf(l.Verdict) == good {
+			usable++
+		}
+	}
+	d := &document{Title: "fleet summary", Tone: good, Verdict: fmt.Sprintf("%d of %s gave usable gains", usable, count(len(f.Logs), "log"))}
+	for _, verdict := range slices.Sorted(maps.Keys(verdicts)) {
+		d.Tiles = append(d.Tiles, tile{verdict, fmt.Sprint(verdicts[verdict]), percent(float64(verdicts[verdict])/float64(len(f.Logs))) + " of logs", toneOf(verdict)})
+	}
+	vehicles := slices.Clone(f.Vehicles)
+	slices.SortStableFunc(vehicles, func(a, b FleetVehicle) int { return min(len(b.Drift), 1) - min(len(a.Drift), 1) })
+	drifted := 0
+	for drifted < len(vehicles) && len(vehicles[drifted].Drift) > 0 {
+		drifted++
+	}
+	if drifted > 0 {
+		d.Verdict += fmt.Sprintf("; inspect %s that changed between flights", count(drifted, "vehicle"))
+	}
+	if d.Verdict += "."; usable == 0 {
+		d.Tone = bad
+	} else if drifted > 0 || usable < len(f.Logs) {
+		d.Tone = caution
+	}
+	listVehicles(d.section("Vehicles"), vehicles, flights)
+	trends(d.section("Trends"), vehicles, flights)
+	listLogs(d.section("Logs"), f.Logs)
+	s := d.section("Provenance")
+	t := madeBy("", f.Command)
+	for _, file := range f.Files {
+		t.Rows = append(t.Rows, []cell{{Text: "every log"}, link(file, file)})
+	}
+	s.table("", "", t)
+	return d.write(w)
+}
+
+func toneOf(verdict string) string {
+	switch verdict {
+	case "tuned", "confirmed", "passed":
+		return good
+	case "refused":
+		return caution
+	}
+	return bad
+}
+
+// link makes a cell that leads to a file, whatever characters its path holds.
+func link(text, path string) cell {
+	c := cell{Text: clip(text, mostText)}
+	if path != "" {
+		c.Href = (&url.URL{Path: "./" + filepath.ToSlash(path)}).String()
+	}
+	return c
+}
+
+func verdictCell(verdict, reason string) cell {
+	if verdict == "" {
+		return cell{}
+	}
+	return cell{Text: verdict, Tone: toneOf(verdict), Note: clip(reason, mostText)}
+}
+
+func listVehicles(s *section, vehicles []FleetVehicle, flights map[string][]*FleetLog) {
+	t, text := table{Class: "logs", Head: []string{"Vehicle", "Pooled tune", "Drift between flights"}}, ""
+	if len(vehicles) > mostVehicles {
+		text = fmt.Sprintf("%d of %s are listed, those that drifted first.", mostVehicles, count(len(vehicles), "vehicle"))
+	}
+	for _, v := range vehicles[:min(len(vehicles), mostVehicles)] {
+		name, drift := link(v.Name, v.Link), cell{Text: "no drift found"}
+		name.Note = count(len(flights[v.Name]), "log")
+		if len(v.Drift) > 0 {
+			drift = cell{Text: "drift", Tone: bad, Note: clip(strings.Join(v.Drift, "\n"), 2*mostText)}
+		} else if len(modelled(flights[v.Name])) < 2 {
+			drift.Text = "too few models to tell drift"
+		}
+		t.Rows = append(t.Rows, []cell{name, verdictCell(v.Verdict, v.Reason), drift})
+	}
+	s.table("", text, t)
+}
+
+// modelled returns the logs that have a model of some axis.
+func modelled(logs []*FleetLog) []*FleetLog {
+	return slices.DeleteFunc(slices.Clone(logs), func(l *FleetLog) bool {
+		return !slices.ContainsFunc(l.Axes, func(a FleetAxis) bool { return a.Gain != 0 })
+	})
+}
+
+// trends plots each vehicle's model, flight by flight.
+func trends(s *section, vehicles []FleetVehicle, flights map[string][]*FleetLog) {
+	for _, v := range vehicles {
+		logs := flights[v.Name]
+		if len(modelled(logs)) < 2 {
+			continue
+		}
+		if len(s.Blocks) == mostTrends {
+			s.add(block{Text: fmt.Sprintf("Only %d vehicles are plotted, those that drifted first.", mostTrends)})
+			return
+		}
+		var axes []string
+		for _, l := range logs {
+			for _, a := range l.Axes {
+				if !slices.Contains(axes, a.Name) {
+					axes = append(axes, a.Name)
+				}
+			}
+		}
+		plot := func(label string, figure func(FleetAxis) float64) chart.Chart {
+			c := chart.Chart{X: chart.Axis{Label: "flight (count, in the order listed)", Whole: true}, Y: chart.Axis{Label: label, Zero: true}}
+			for k, axis := range axes {
+				line := chart.Series{Name: axis, Class: hue(k)}
+				for i, l := range logs {
+					if a := entry(l.Axes, slices.IndexFunc(l.Axes, func(a FleetAxis) bool { return a.Name == axis })); a.Gain != 0 {
+						line.X, line.Y = append(line.X, float64(i+1)), append(line.Y, figure(a))
+					}
+				}
+				if c.Series = append(c.Series, line); len(line.X) <= 40 {
+					c.Series = append(c.Series, chart.Series{Class: line.Class, Kind: chart.Dots, X: line.X, Y: line.Y})
+				}
+			}
+			return c
+		}
+		s.figure(clip(v.Name, mostText), clip(strings.Join(v.Drift, " "), 2*mostText),
+			plot("control power (rad/s² per unit of command)", func(a FleetAxis) float64 { return a.Gain }),
+			plot("lag plus delay (ms)", func(a FleetAxis) float64 { return 1000 * (a.Lag + a.Delay) }))
+	}
+}
+
+// listLogs lists as many logs as fit, choosing the worst verdicts if not all do.
+func listLogs(s *section, logs []FleetLog) {
+	urgency := map[string]float64{bad: 2, caution: 1}
+	order := make([]int, len(logs))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int {
+		return cmp.Compare(urgency[toneOf(logs[b].Verdict)], urgency[toneOf(logs[a].Verdict)])
+	})
+	rows, room, columns := map[int][]cell{}, listBytes, 2
+	for _, i := range order {
+		row := logRow(logs[i])
+		if room -= weight(row); room < 0 {
+			break
+		}
+		rows[i], columns = row, max(columns, len(row))
+	}
+	t, text := table{Class: "logs", Head: append([]string{"Log", "Verdict"}, make([]string, columns-2)...)}, ""
+	if columns > 2 {
+		t.Head[2] = "Results"
+	}
+	for _, i := range slices.Sorted(maps.Keys(rows)) {
+		t.Rows = append(t.Rows, append(rows[i], make([]cell, columns-len(rows[i]))...))
+	}
+	if slices.ContainsFunc(logs, func(l FleetLog) bool { return len(l.Axes) > 0 }) {
+		text = "Power is in rad/s² per unit of command. Ms, the peak sensitivity, and the phase and gain margins are those of the proposed gains. "
+	}
+	if len(rows) < len(logs) {
+		text += fmt.Sprintf("%d of %s are listed, failures and refusals by preference; the summary's other files hold them all.", len(rows), count(len(logs), "log"))
+	}
+	s.table("", text, t)
+}
+
+// weight bounds the bytes that a row takes on the page.
+func weight(row []cell) (bytes int) {
+	const tags, escape = 48, 5
+	for _, c := range row {
+		text := c.Text + c.Note + c.Href
+		bytes += tags + len(text)
+		for _, special := range []string{"<", ">", "&", "'", `"`, "+"} {
+			bytes += escape * strings.Count(text, special)
+		}
+	}
+	return bytes
+}
+
+func logRow(l FleetLog) []cell {
+	name := link(l.Name, l.Link)
+	if name.Note = clip(l.Vehicle, mostText); !l.Date.IsZero() {
+		name.Note = strings.TrimSpace(name.Note + "\n" + l.Date.UTC().Format("2006-01-02 15:04 UTC"))
+	}
+	row := []cell{name, verdictCell(l.Verdict, l.Reason)}
+	if f := l.Fit; f != nil {
+		c := cell{Text: "median cost " + number(f.Cost), Note: percent(f.Stable) + " of samples stable"}
+		if f.BaselineCost != 0 && !math.IsNaN(f.BaselineCost) {
+			c.Text += ", baseline " + number(f.BaselineCost)
+		}
+		row = append(row, c)
+	}
+	for _, a := range l.Axes {
+		var lines []string
+		if a.Gain != 0 {
+			lines = append(lines, fmt.Sprintf("power %s, lag %.0f ms, delay %.0f ms", number(a.Gain), 1000*a.Lag, 1000*a.Delay))
+		}
+		if a.Sensitivity != 0 {
+			lines = append(lines, fmt.Sprintf("Ms %s, %s°, %s dB", number(a.Sensitivity), digits(a.PhaseDeg, 2), digits(a.GainDB, 2)))
+		}
+		for _, p := range a.Params {
+			if p.Flown != p.Proposed {
+				lines = append(lines, fmt.Sprintf("%s %s → %s", p.Name, number(p.Flown), number(p.Proposed)))
+			}
+		}
+		row = append(row, cell{Text: a.Name + " " + a.Verdict, Tone: toneOf(a.Verdict), Note: strings.Join(lines, "\n")})
+	}
+	return row
+}

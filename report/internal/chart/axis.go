@@ -1,0 +1,155 @@
+package chart
+
+import (
+	"math"
+	"strconv"
+	"strings"
+)
+
+// Axis is one direction of a chart.
+type Axis struct {
+	Label string // with the unit
+	Log   bool
+	// Min and Max fix the range if Min < Max; otherwise it fits the data.
+	Min, Max float64
+	Zero     bool // keep zero in view
+	Tight    bool // leave no room around the data
+	Whole    bool // tick whole numbers only
+	Hidden   bool // no ticks or grid
+}
+
+// scale is an axis with its range settled: in decades, if logarithmic.
+type scale struct {
+	Axis
+	low, high float64
+}
+
+// huge keeps differences of plotted values from overflowing.
+const huge = 1e300
+
+// warp returns a value as the axis spaces it, or NaN if it cannot be shown.
+func (a Axis) warp(v float64) float64 {
+	if a.Log {
+		v = math.Log10(v)
+	}
+	if !(math.Abs(v) < huge) {
+		return math.NaN()
+	}
+	return v
+}
+
+func (a Axis) fit(series []Series, values func(Series) [][]float64) scale {
+	if low, high := a.warp(a.Min), a.warp(a.Max); low < high {
+		return scale{a, low, high}
+	}
+	extent := func(loose bool) (low, high float64) {
+		low, high = math.Inf(1), math.Inf(-1)
+		for _, s := range series {
+			for _, list := range values(s) {
+				for i := 0; i < len(list) && !s.Backdrop && (loose || !s.Loose); i++ {
+					if v := a.warp(list[i]); !math.IsNaN(v) {
+						low, high = min(low, v), max(high, v)
+					}
+				}
+			}
+		}
+		return low, high
+	}
+	low, high := extent(true)
+	if l, h := extent(false); l < h {
+		const reach = 0.6 // of the firm series' span, on each side
+		low, high = max(low, l-reach*(h-l)), min(high, h+reach*(h-l))
+	}
+	if low > high {
+		low, high = 0, 1
+	}
+	if a.Zero && !a.Log {
+		low, high = min(low, 0), max(high, 0)
+	}
+	room := 0.05 * (high - low)
+	switch size := max(math.Abs(low), math.Abs(high)); {
+	case size < 1/huge:
+		room = 1
+	case high-low < 1e-5*size: // constant, as far as a tick's label could tell
+		room = 0.1 * size
+	case a.Tight:
+		room = 0
+	}
+	return scale{a, low - room, high + room}
+}
+
+// share returns how far along the axis a value lies, from 0 to 1 if in view.
+func (s scale) share(v float64) float64 { return (s.warp(v) - s.low) / (s.high - s.low) }
+
+type tick struct {
+	at   float64
+	text string
+}
+
+// mostTicks is as many labels as fit across a phone's plot.
+const mostTicks = 6
+
+func (s scale) ticks() (ticks []tick) {
+	if s.Hidden {
+		return nil
+	}
+	add := func(v, step float64) {
+		if at := s.share(v); at > -1e-3 && at < 1+1e-3 {
+			ticks = append(ticks, tick{at, tickText(v, step)})
+		}
+	}
+	low, high := s.low, s.high
+	if span := high - low; s.Log && span > 0.8 {
+		multiples := []float64{1}
+		if span < 2 {
+			multiples = []float64{1, 2, 5}
+		} else if span < 3 {
+			multiples = []float64{1, 3}
+		}
+		every := math.Ceil(span / mostTicks)
+		for e := every * math.Floor(low/every); e <= high+1e-9; e += every {
+			for _, m := range multiples {
+				add(m*math.Pow(10, e), math.Pow(10, e))
+			}
+		}
+		return ticks
+	} else if s.Log {
+		low, high = math.Pow(10, low), math.Pow(10, high)
+	}
+	step := roundUp((high - low) / mostTicks)
+	if s.Whole {
+		step = max(step, 1)
+	}
+	for i := range mostTicks + 2 {
+		add((math.Floor(low/step)+float64(i))*step, step)
+	}
+	return ticks
+}
+
+// roundUp returns the least of 1, 2 or 5 times a power of ten that is v or more.
+func roundUp(v float64) float64 {
+	unit := math.Pow(10, math.Floor(math.Log10(v)))
+	for _, m := range []float64{1, 2, 5} {
+		if m*unit >= v {
+			return m * unit
+		}
+	}
+	return 10 * unit
+}
+
+// tickText writes v with the digits that tell it from a tick one step away.
+func tickText(v, step float64) string {
+	decade := func(v float64) int { return int(math.Floor(math.Log10(math.Abs(v)) + 1e-9)) }
+	switch {
+	case v == 0:
+		return "0"
+	case math.Abs(v) >= 1e5 || step < 0.99e-4 && math.Abs(v) < 0.01:
+		return Tidy(strconv.FormatFloat(v, 'e', max(0, decade(v)-decade(step)), 64))
+	}
+	return Tidy(strconv.FormatFloat(v, 'f', max(0, -decade(step)), 64))
+}
+
+var tidier = strings.NewReplacer("e+0", "e", "e+", "e", "e-0", "e−", "-", "−")
+
+// Tidy gives a formatted number a short exponent and true minus signs.
+func Tidy(number string) string { return tidier.Replace(number) }

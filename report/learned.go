@@ -1,0 +1,232 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/hindgain/hindgain/controllers"
+	"github.com/hindgain/hindgain/problem"
+	"github.com/hindgain/hindgain/validate"
+)
+
+// learned describes gains that were judged against a problem's baseline.
+type learned struct {
+	g *controllers.Gains
+	r *validate.Report
+}
+
+// contender is one of the controllers compared.
+type contender struct {
+	name, class string
+	*validate.Score
+}
+
+// contenders lists the baseline, if there is one, and then the candidate.
+func (l learned) contenders() []contender {
+	all := []contender{{l.name(), after, l.r.Candidate}}
+	if l.r.Baseline != nil {
+		return append([]contender{{"baseline", before, l.r.Baseline}}, all...)
+	}
+	return all
+}
+
+// name is what the page calls the candidate.
+func (l learned) name() string {
+	if l.g.Fit == nil && l.g.Method == "" {
+		return "candidate"
+	}
+	return "learned"
+}
+
+// replay says that the report is of one sample, flown in place of the nominal plant.
+func (l learned) replay() bool {
+	return slices.ContainsFunc(l.r.Gates, func(g validate.Gate) bool { return g.Name == "replay" })
+}
+
+// plant is what the page calls the plant that is described in full.
+func (l learned) plant() string {
+	if l.replay() {
+		return fmt.Sprintf("sample %d", l.r.Candidate.Worst)
+	}
+	return "the nominal plant"
+}
+
+func withUnit(name, unit string) string {
+	return fmt.Sprintf("%s (%s)", name, clip(cmp.Or(unit, "SI"), 40))
+}
+
+func (l learned) state(i int) string { return withUnit(l.g.States[i], entry(l.g.StateUnits, i)) }
+func (l learned) input(i int) string { return withUnit(l.g.Inputs[i], entry(l.g.InputUnits, i)) }
+
+func (l learned) describe(d *document) {
+	if l.g.Problem != nil && l.g.Problem.Name != "" {
+		d.Title += ": " + clip(l.g.Problem.Name, mostText)
+	}
+	d.Tiles = l.tiles()
+	s := d.section("Decision")
+	s.table("", "", gateTable(l.r.Gates))
+	l.evidence(s)
+	l.next(s)
+	l.figures(d.section("What changes"))
+	l.gains(d.section("Gains"))
+	l.responses(d.section("Responses"))
+	s = d.section("Held-out samples")
+	l.costs(s)
+	l.worst(s)
+	s = d.section("Stability")
+	l.poles(s)
+	l.margins(s)
+	l.learning(d.section("Learning"))
+	l.data(d.section("Data"))
+}
+
+// leastMargin returns the worst of a margin over the inputs, or NaN if there are none.
+func leastMargin(s *validate.Score, want better, figure func(validate.Margin) problem.Float) float64 {
+	if len(s.Margins) == 0 {
+		return math.NaN()
+	}
+	if want == lower {
+		return float64(slices.Max(each(s.Margins, figure)))
+	}
+	return float64(slices.Min(each(s.Margins, figure)))
+}
+
+func peakSensitivity(s *validate.Score) float64 {
+	return leastMargin(s, lower, func(m validate.Margin) problem.Float { return m.Sensitivity })
+}
+
+func (l learned) tiles() []tile {
+	c, b := l.r.Candidate, l.r.Baseline
+	figure := func(label string, of func(*validate.Score) string) tile {
+		t := tile{Label: label, Value: of(c), Note: "no baseline"}
+		if b != nil {
+			t.Note = "baseline " + of(b)
+		}
+		return t
+	}
+	cost := func(v problem.Float) string {
+		if !finite(v) {
+			return "unstable"
+		}
+		return number(v)
+	}
+	tiles := []tile{
+		figure("Stable samples", func(s *validate.Score) string { return fmt.Sprintf("%d of %d", s.Stable.Count, l.r.Samples) }),
+		figure("Median cost", func(s *validate.Score) string { return cost(s.CostQuantiles.P50) }),
+		figure("Worst cost", func(s *validate.Score) string { return cost(s.CostQuantiles.Max) }),
+	}
+	if len(c.Margins) > 0 {
+		tiles = append(tiles, figure("Peak sensitivity", func(s *validate.Score) string { return number(peakSensitivity(s)) }))
+	}
+	return tiles
+}
+
+func (l learned) evidence(s *section) {
+	r := l.r
+	drawn, blind := "drawn from the plant file’s simulator", "It cannot show what the plant file leaves out, such as delay, flexible modes or sensor faults, nor a vehicle outside that spread."
+	if r.Evidence == validate.Identified {
+		drawn, blind = "drawn from a model identified from recorded data", "It cannot show what the recordings did not excite, other operating points, or an error that every draw of the model shares."
+	}
+	if r.Uncertainty != "" {
+		drawn += " (" + r.Uncertainty + ")"
+	}
+	how := "Costs come from flying the problem’s task on each."
+	if r.Exact {
+		how = "Costs are exact for each linear loop, over unlimited time."
+	}
+	s.list("Evidence", fmt.Sprintf("%s, %s. %s", count(r.Samples, "held-out plant"), drawn, how), blind,
+		fmt.Sprintf("Of all such plants, %s to %s are stable under these gains (95%% interval). That is not a probability of safe flight.", percent(r.Candidate.Stable.Low), percent(r.Candidate.Stable.High)))
+}
+
+var remedies = map[string]string{
+	"nominal": "Check that the plant and the recordings are the same vehicle, with the same units and signs, then record with more exploration and fit again.",
+	"stable":  "Look at the worst sample below. If the spread of plants is realistic, record on several of them and fit with --method robust, or raise cost.R for gentler gains.",
+	"cost":    "Keep the baseline. To do better, record for longer or with more exploration, and check that the task resembles the recordings.",
+	"replay":  "Validate again without --replay to get a report that can clear gains for export.",
+}
+
+func (l learned) next(s *section) {
+	b := block{Heading: "What to do next"}
+	if l.replay() {
+		b.Items = []string{remedies["replay"]}
+	} else if i := slices.IndexFunc(l.r.Gates, func(g validate.Gate) bool { return !g.Passed }); i >= 0 {
+		b.Items = []string{cmp.Or(remedies[l.r.Gates[i].Name], sentence("mend what failed: "+l.r.Gates[i].Detail))}
+	}
+	if l.r.Passed {
+		const rings, often = 2, 0.05
+		c := l.r.Candidate
+		if ms := peakSensitivity(c); ms > rings {
+			b.Items = append(b.Items, fmt.Sprintf("Peak sensitivity is %s, and above %d a loop rings. Consider a larger cost.R.", number(ms), rings))
+		}
+		if c.Saturation > often {
+			b.Items = append(b.Items, fmt.Sprintf("An input is at its limit for %s of the task, where the margins do not apply. Check that the actuators can bear it.", percent(c.Saturation)))
+		}
+		b.Items = append(b.Items, "Try the gains first on a rig or at a safe height, with the old controller ready to take over. Export them with this report:")
+		b.Code = "deploy export gains.json --report report.json --format c -o controller.h"
+	}
+	s.add(b)
+}
+
+// figures compares the contenders in tables.
+func (l learned) figures(s *section) {
+	c, b := l.r.Candidate, l.r.Baseline
+	var tables []table
+	start := func(title string) {
+		t := table{Head: []string{title, l.name()}}
+		if b != nil {
+			t.Head = []string{title, "baseline", l.name(), "change"}
+		}
+		tables = append(tables, t)
+	}
+	row := func(label string, want better, of func(*validate.Score) float64) {
+		if t := &tables[len(tables)-1]; b != nil {
+			t.compare(label, of(b), of(c), want)
+		} else if !math.IsNaN(of(c)) {
+			t.row(label, number(of(c)))
+		}
+	}
+	start("Overall")
+	row("stable samples (%)", higher, func(s *validate.Score) float64 { return 100 * s.Stable.Share })
+	row("cost on "+l.plant(), lower, func(s *validate.Score) float64 { return float64(s.Cost) })
+	row("median cost", lower, func(s *validate.Score) float64 { return float64(s.CostQuantiles.P50) })
+	row("95th-percentile cost", lower, func(s *validate.Score) float64 { return float64(s.CostQuantiles.P95) })
+	row("time saturated (%)", lower, func(s *validate.Score) float64 { return 100 * s.Saturation })
+	row("peak sensitivity", lower, peakSensitivity)
+	step := func(label string, of func(validate.StepResponse) float64) {
+		row(label, lower, func(s *validate.Score) float64 {
+			if s.Step == nil {
+				return math.NaN()
+			}
+			return of(*s.Step)
+		})
+	}
+	step("step overshoot (%)", func(r validate.StepResponse) float64 { return 100 * r.Overshoot })
+	step("step settling time (s)", func(r validate.StepResponse) float64 { return float64(r.Settling) })
+	signals := func(title string, want better, shown []int, label func(int) string, of func(*validate.Score) []problem.Float) {
+		start(title)
+		for _, i := range shown {
+			row(label(i), want, func(s *validate.Score) float64 {
+				if i >= len(of(s)) {
+					return math.NaN()
+				}
+				return float64(of(s)[i])
+			})
+		}
+	}
+	signals("RMS effort", neither, l.shownInputs(), l.input, func(s *validate.Score) []problem.Float { return s.Effort })
+	signals("RMS error", lower, l.shownStates(), l.state, func(s *validate.Score) []problem.Float { return s.TrackingError })
+	if l.tracks() {
+		signals("Steady error", lower, l.shownStates(), l.state, func(s *validate.Score) []problem.Float { return s.SteadyError })
+	}
+	tables = slices.DeleteFunc(tables, func(t table) bool { return len(t.Rows) == 0 })
+	text := "RMS figures are medians over the stable samples; an unstable sample’s cost is ∞."
+	if l.tracks() {
+		text += " Steady error is the RMS over the task’s last quarter, on " + l.plant() + "."
+	}
+	for pair := range slices.Chunk(tables, 2) {
+		s.add(block{Text: text, Tables: pair})
+		text = ""
+	}
+}

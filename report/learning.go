@@ -1,0 +1,115 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/hindgain/hindgain/controllers"
+	"github.com/hindgain/hindgain/problem"
+	"github.com/hindgain/hindgain/report/internal/chart"
+)
+
+func (l learned) learning(s *section) {
+	f := l.g.Fit
+	if f == nil {
+		return
+	}
+	text := fmt.Sprintf("%s stopped after %s", cmp.Or(l.g.Method, "Learning"), count(f.Iterations, "iteration"))
+	if f.Stop != "" {
+		text += ": " + f.Stop
+	}
+	s.add(block{Text: clip(text, 1000) + ".", Items: each(capped(f.Notes, 40), func(note string) string { return clip(note, 1000) })})
+	l.weights(s, f.History)
+	var charts []chart.Chart
+	const mostCurves = 12
+	for _, c := range f.Curves[:min(len(f.Curves), mostCurves)] {
+		y := each(c.Y, func(v problem.Float) float64 { return float64(v) })
+		line := chart.Series{Class: after, X: c.X, Y: y}
+		plot := chart.Chart{X: chart.Axis{Label: clip(c.Per, 40) + " (count)", Whole: true}, Y: chart.Axis{Label: clip(c.Name, mostText), Log: spansDecades(y)}, Series: []chart.Series{line}}
+		if line.Kind = chart.Dots; len(y) <= 30 {
+			plot.Series = append(plot.Series, line)
+		}
+		charts = append(charts, plot)
+	}
+	s.figure("Learning curves", "", charts...)
+}
+
+// spansDecades says whether values read better on a logarithmic axis.
+func spansDecades(values []float64) bool {
+	values = slices.DeleteFunc(slices.Clone(values), func(v float64) bool { return !finite(v) })
+	return len(values) > 0 && slices.Min(values) > 0 && slices.Max(values) > 30*slices.Min(values)
+}
+
+// weights plots the actor and critic as they were learned.
+func (l learned) weights(s *section, history []controllers.Iterate) {
+	const mostLines = 36
+	if len(history) < 2 {
+		return
+	}
+	steps := each(history, func(it controllers.Iterate) float64 { return float64(it.Step) })
+	// Snapshots taken ever further apart call for an axis spaced likewise.
+	x := chart.Axis{Label: "iteration (count)", Whole: true, Tight: true, Log: spansDecades(steps) && steps[len(steps)/2] < steps[len(steps)-1]/5}
+	last, text := history[len(history)-1], "A line for each weight."
+	var charts []chart.Chart
+	plot := func(label string, of func(controllers.Iterate) []float64, style func(j int) chart.Series) {
+		c, final := chart.Chart{X: x, Y: chart.Axis{Label: label}, Shape: "tall"}, of(last)
+		for _, j := range largest(len(final), mostLines, func(j int) float64 { return math.Abs(final[j]) }) {
+			line := style(j)
+			line.X, line.Y = steps, each(history, func(it controllers.Iterate) float64 {
+				if j >= len(of(it)) {
+					return math.NaN()
+				}
+				return of(it)[j]
+			})
+			c.Series = append(c.Series, line)
+		}
+		if charts = append(charts, c); len(final) > mostLines {
+			text = fmt.Sprintf("A line for each weight, up to the %d largest in a plot.", mostLines)
+		}
+	}
+	plot("actor weights (input per unit of state)", func(it controllers.Iterate) []float64 { return it.Actor }, func(j int) chart.Series {
+		input := j * len(l.g.Inputs) / len(last.Actor)
+		return chart.Series{Name: "actor, " + l.g.Inputs[input], Class: "thin " + hue(input)}
+	})
+	plot("critic weights (cost per unit of each product)", func(it controllers.Iterate) []float64 { return it.Critic }, func(int) chart.Series {
+		return chart.Series{Class: measured}
+	})
+	if changes := each(history, func(it controllers.Iterate) float64 { return it.Change }); moves(changes) {
+		charts = append(charts, chart.Chart{X: x, Y: chart.Axis{Label: "change in the actor (share of its size)", Log: true}, Shape: "tall",
+			Series: []chart.Series{{Class: measured, X: steps, Y: changes}}})
+	}
+	s.figure("Weights converging", text, charts...)
+
+	var trail [][2]float64
+	const snapshots = 30
+	for i := 0; i < len(history); i += 1 + len(history)/snapshots {
+		trail = append(trail, history[i].Poles...)
+	}
+	s.figure("Poles while learning", "Of the closed loop, as the learner estimated them.", planes([]chart.Series{
+		poleSet("on the way", muted, chart.Dots, trail), poleSet("first", before, chart.Rings, history[0].Poles), poleSet("last", after, chart.Crosses, last.Poles)}, l.g.Dt)...)
+}
+
+func (l learned) data(s *section) {
+	f := cmp.Or(l.g.Fit, new(controllers.Fit))
+	if f.Rows > 0 {
+		text := fmt.Sprintf("%s in %s.", count(f.Rows, "transition"), count(f.Episodes, "episode"))
+		if f.Unknowns > 0 {
+			text += fmt.Sprintf(" The regression has rank %d of %d, and condition number %s.", f.Rank, f.Unknowns, digits(f.Condition, 2))
+		}
+		s.add(block{Text: text})
+	}
+	s.timelines(l.g.Timeline)
+	t := table{Head: []string{"Signal", "RMS", "independent"}}
+	for _, x := range f.Excitation[:min(len(f.Excitation), 3*problem.MaxStates)] {
+		name := clip(x.Signal, mostText)
+		if i := slices.Index(l.g.States, x.Signal); i >= 0 {
+			name = l.state(i)
+		} else if i := slices.Index(l.g.Inputs, x.Signal); i >= 0 {
+			name = l.input(i)
+		}
+		t.Rows = append(t.Rows, []cell{{Text: name}, {Text: number(x.RMS)}, {Text: percent(x.Independent), Bar: fmt.Sprintf("%.1f%%", 100*min(max(x.Independent, 0), 1))}})
+	}
+	s.table("Excitation", "A fit learns only from the independent part of a signal: the share of its motion that the others do not explain.", t)
+}

@@ -1,0 +1,268 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/hindgain/hindgain/problem"
+	"github.com/hindgain/hindgain/report/internal/chart"
+	"github.com/hindgain/hindgain/validate"
+)
+
+// How many signals get a plot and a row each.
+const (
+	mostStates = 12
+	mostInputs = 6
+)
+
+var timeAxis = chart.Axis{Label: "time (s)", Tight: true}
+
+// shownStates picks the states whose errors add most to the cost.
+func (l learned) shownStates() []int {
+	return largest(len(l.g.States), mostStates, func(i int) float64 {
+		size := float64(entry(l.r.Candidate.TrackingError, i))
+		if l.g.Problem != nil {
+			return size * size * entry(entry(l.g.Problem.Cost.Q, i), i)
+		}
+		return size
+	})
+}
+
+// shownInputs picks the inputs that work hardest.
+func (l learned) shownInputs() []int {
+	return largest(len(l.g.Inputs), mostInputs, func(i int) float64 { return float64(entry(l.r.Candidate.Effort, i)) })
+}
+
+// tracks says whether the task has a reference to follow.
+func (l learned) tracks() bool { return l.g.Problem != nil && l.g.Problem.Task.Reference.Stated() }
+
+// signal picks one time history out of a flight.
+type signal func(validate.Trace) []float64
+
+func stateOf(i int) signal { return func(t validate.Trace) []float64 { return entry(t.X, i) } }
+func inputOf(i int) signal { return func(t validate.Trace) []float64 { return entry(t.U, i) } }
+
+func errorOf(i int) signal {
+	return func(t validate.Trace) []float64 {
+		e := slices.Clone(entry(t.X, i))
+		for k := range e {
+			e[k] -= entry(entry(t.Ref, i), k)
+		}
+		return e
+	}
+}
+
+// history plots a signal for each contender: on the worst sample, or else on
+// the nominal plant within the band of the held-out samples.
+func (l learned) history(label string, of signal, worst bool) chart.Chart {
+	var bands, lines []chart.Series
+	for _, c := range l.contenders() {
+		if c.Traces == nil {
+			continue
+		}
+		t, stable := c.Traces.Nominal, finite(c.Cost)
+		if worst {
+			t, stable = c.Traces.Worst, finite(entry(c.Costs, l.r.Candidate.Worst))
+		} else if len(c.Traces.Samples) > 1 {
+			band := spread(c.Traces.Samples, of)
+			band.Name, band.Class = c.name+", held out", c.class
+			bands = append(bands, band)
+		}
+		lines = append(lines, chart.Series{Name: c.name, Class: c.class, X: t.Time, Y: of(t), Loose: !stable})
+	}
+	return chart.Chart{X: timeAxis, Y: chart.Axis{Label: label}, Series: append(bands, lines...)}
+}
+
+// spread returns the band that holds nine flights in ten at each instant. A
+// flight that ran away stays where it was last seen, so it still widens the band.
+func spread(flights []validate.Trace, of signal) chart.Series {
+	band := chart.Series{Kind: chart.Band, Loose: true}
+	var values [][]float64
+	for _, f := range flights {
+		if v := of(f); len(v) > 0 {
+			values = append(values, v)
+		}
+		if len(f.Time) > len(band.X) {
+			band.X = f.Time
+		}
+	}
+	now := make([]float64, len(values))
+	for k := 0; k < len(band.X) && len(values) > 0; k++ {
+		for i, v := range values {
+			now[i] = v[min(k, len(v)-1)]
+		}
+		slices.Sort(now)
+		tail := len(now) / 20
+		band.Low, band.Y = append(band.Low, now[tail]), append(band.Y, now[len(now)-1-tail])
+	}
+	return band
+}
+
+// fullest returns the longest of the contenders' nominal flights, whose
+// reference is therefore the most complete.
+func (l learned) fullest() (longest validate.Trace) {
+	for _, c := range l.contenders() {
+		if c.Traces != nil && len(c.Traces.Nominal.Time) > len(longest.Time) {
+			longest = c.Traces.Nominal
+		}
+	}
+	return longest
+}
+
+func moves(v []float64) bool { return slices.ContainsFunc(v, func(x float64) bool { return x != 0 }) }
+
+func (l learned) responses(s *section) {
+	traces := l.r.Candidate.Traces
+	if traces == nil {
+		return
+	}
+	var states, errors, inputs []chart.Chart
+	task := l.fullest()
+	for _, i := range l.shownStates() {
+		c := l.history(l.state(i), stateOf(i), false)
+		if ref := entry(task.Ref, i); moves(ref) {
+			c.Series = append(c.Series, chart.Series{Name: "reference", Class: reference, X: task.Time, Y: ref})
+			errors = append(errors, l.history("error in "+l.state(i), errorOf(i), false))
+		}
+		states = append(states, c)
+	}
+	for _, i := range l.shownInputs() {
+		c := l.history(l.input(i), inputOf(i), false)
+		for _, bound := range []problem.Bound{l.g.UMin, l.g.UMax} {
+			if i < len(bound) && finite(bound[i]) {
+				c.Series = append(c.Series, chart.Series{Name: "limit, where in view", Class: limit, Kind: chart.Level, Y: []float64{float64(bound[i])}, Backdrop: true})
+			}
+		}
+		inputs = append(inputs, c)
+	}
+	text := "The problem’s task, flown on " + l.plant() + "."
+	if n := len(traces.Samples); n > 1 {
+		text += fmt.Sprintf(" Bands hold 90%% of %d held-out plants flown from the same start.", n)
+	}
+	if len(states) < len(l.g.States) || len(inputs) < len(l.g.Inputs) {
+		text += fmt.Sprintf(" Shown are the %d of %d states that cost most, and the %d of %d inputs that work hardest.", len(states), len(l.g.States), len(inputs), len(l.g.Inputs))
+	}
+	s.figure("States", text, states...)
+	s.figure("Tracking errors", "Each state less its reference.", errors...)
+	s.figure("Inputs", "", inputs...)
+	l.path(s, task)
+}
+
+// position finds three states that are a place in space, by their names.
+func (l learned) position() (axes [3]int, found bool) {
+	for _, pattern := range []string{"p%s", "%s", "p_%s", "pos_%s", "position_%s"} {
+		for k, axis := range []string{"x", "y", "z"} {
+			name := fmt.Sprintf(pattern, axis)
+			axes[k] = slices.IndexFunc(l.g.States, func(s string) bool { return strings.EqualFold(s, name) })
+		}
+		if !slices.Contains(axes[:], -1) {
+			return axes, true
+		}
+	}
+	return axes, false
+}
+
+func (l learned) path(s *section, task validate.Trace) {
+	axes, found := l.position()
+	if !found {
+		return
+	}
+	var curves []chart.Curve
+	above := chart.Chart{X: chart.Axis{Label: l.state(axes[0])}, Y: chart.Axis{Label: "from above: " + l.state(axes[1])}, Shape: "tall"}
+	miss := chart.Chart{X: timeAxis, Y: chart.Axis{Label: withUnit("distance from the reference", entry(l.g.StateUnits, axes[0])), Log: true}, Shape: "tall"}
+	add := func(style chart.Series, signals [][]float64) {
+		style.X, style.Y = entry(signals, axes[0]), entry(signals, axes[1])
+		curves, above.Series = append(curves, chart.Curve{Series: style, Z: entry(signals, axes[2])}), append(above.Series, style)
+	}
+	for _, c := range l.contenders() {
+		if c.Traces == nil {
+			continue
+		}
+		t, style := c.Traces.Nominal, chart.Series{Name: c.name, Class: c.class, Loose: !finite(c.Cost)}
+		add(style, t.X)
+		style.X, style.Y = t.Time, make([]float64, len(t.Time))
+		for _, i := range axes {
+			for k, e := range errorOf(i)(t) {
+				style.Y[k] = math.Hypot(style.Y[k], e)
+			}
+		}
+		miss.Series = append(miss.Series, style)
+	}
+	add(chart.Series{Name: "reference", Class: reference}, task.Ref)
+	space := chart.Space([3]string{l.state(axes[0]), l.state(axes[1]), l.state(axes[2])}, curves)
+	space.Y.Label = "in three dimensions"
+	s.figure("Path", "On "+l.plant()+". Each axis has its own scale.", space, above, miss)
+}
+
+// costs plots the distribution of the samples' costs, and of their ratio to the
+// baseline's on the same plant.
+func (l learned) costs(s *section) {
+	ours := l.r.Candidate.Costs
+	if len(ours) < 2 {
+		return
+	}
+	share := chart.Axis{Label: "samples at or below (%)", Min: -2, Max: 102}
+	c := chart.Chart{X: chart.Axis{Label: "cost (the problem’s units)", Log: true}, Y: share, Shape: "tall"}
+	for _, k := range l.contenders() {
+		c.Series = append(c.Series, distribution(k.name, k.class, k.Costs))
+		c.X.Log = c.X.Log && !slices.Contains(k.Costs, 0)
+	}
+	charts, text := []chart.Chart{c}, "Further left is better. A curve that stops short of 100% has unstable samples."
+	if b := l.r.Baseline; b != nil && len(b.Costs) == len(ours) {
+		ratios, wins := make([]float64, len(ours)), 0
+		for i, cost := range ours {
+			if ratios[i] = cost / b.Costs[i]; cost < b.Costs[i] {
+				wins++
+			}
+		}
+		text = fmt.Sprintf("The %s gains cost less than the baseline on %d of %s. %s", l.name(), wins, count(len(ours), "sample"), text)
+		charts = append(charts, chart.Chart{X: chart.Axis{Label: "cost ÷ the baseline’s on the same plant (ratio)", Log: true}, Y: share, Shape: "tall",
+			Series: []chart.Series{distribution("", after, ratios), {Name: "equal cost", Class: limit, Kind: chart.Upright, X: []float64{1}}}})
+	}
+	s.figure("Cost distribution", text, charts...)
+}
+
+// distribution returns the cumulative distribution of values, in percent. Those
+// that are not finite count as above all others.
+func distribution(name, class string, values []float64) chart.Series {
+	s := chart.Series{Name: name, Class: class}
+	sorted := slices.DeleteFunc(slices.Clone(values), func(v float64) bool { return !finite(v) })
+	slices.Sort(sorted)
+	for i, v := range sorted {
+		s.X, s.Y = append(s.X, v, v), append(s.Y, 100*float64(i)/float64(len(values)), 100*float64(i+1)/float64(len(values)))
+	}
+	return s
+}
+
+// worst shows the candidate's worst sample, by the errors that cost most.
+func (l learned) worst(s *section) {
+	c := l.r.Candidate
+	if l.replay() {
+		return
+	}
+	outcome := "is unstable"
+	if finite(c.CostQuantiles.Max) {
+		outcome = "costs " + number(c.CostQuantiles.Max)
+	}
+	s.add(block{Heading: "Worst sample", Text: fmt.Sprintf("Under the %s gains, sample %d %s. For a whole report on it, repeat the validation with:", l.name(), c.Worst, outcome),
+		Code: fmt.Sprintf("--seed %d --replay %d -o replay.json --html replay.html", l.r.Seed, c.Worst)})
+	if c.Traces == nil {
+		return
+	}
+	var charts []chart.Chart
+	strayed := func(i int) (sum float64) {
+		for _, e := range errorOf(i)(c.Traces.Worst) {
+			sum += e * e
+		}
+		if l.g.Problem != nil {
+			sum *= entry(entry(l.g.Problem.Cost.Q, i), i)
+		}
+		return sum
+	}
+	for _, i := range largest(len(l.g.States), 3, strayed) {
+		charts = append(charts, l.history("error in "+l.state(i), errorOf(i), true))
+	}
+	s.figure("", "The errors that cost most on that sample:", charts...)
+}
