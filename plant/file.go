@@ -2,9 +2,11 @@ package plant
 
 import (
 	"cmp"
+	"math"
 	"math/rand/v2"
 	"strings"
 
+	"github.com/hindgain/hindgain/controllers"
 	"github.com/hindgain/hindgain/fault"
 	"github.com/hindgain/hindgain/internal/config"
 	"github.com/hindgain/hindgain/problem"
@@ -35,7 +37,8 @@ type File struct {
 	Noise       Noise          `json:"noise,omitzero"`
 	Uncertainty *Uncertainty   `json:"uncertainty,omitempty"` // default ±5% on dynamics and input gain
 
-	path string
+	path  string
+	inner *controllers.Gains // a quadrotor's attitude loop; nil is its PD
 }
 
 // Noise gives standard deviations, per state.
@@ -83,11 +86,29 @@ func (f File) Simulator(s problem.Spec) (*Simulator, error) {
 	if err != nil {
 		return nil, err
 	}
-	nominal := body(nil)
-	return &Simulator{Dt: f.Dt, Limits: f.Limits, Uncertainty: f.Uncertainty.String(),
+	nominal, varied := body(nil), f
+	if f.Uncertainty.Sensor != nil {
+		varied.Noise.Sensor = make(problem.Each, len(s.States))
+		for i := range s.States {
+			varied.Noise.Sensor[i] = math.Hypot(f.Noise.Sensor.At(i), f.Uncertainty.Sensor.At(i))
+		}
+	}
+	return &Simulator{Dt: f.Dt, Limits: f.Limits, Uncertainty: f.Uncertainty.String(), file: f, spec: s,
 		Nominal: FamilyFunc(func(rng *rand.Rand) Plant { return newRig(&f, s, nominal, rng) }),
-		Varied:  FamilyFunc(func(rng *rand.Rand) Plant { return newRig(&f, s, body(rng), rng) })}, nil
+		Varied:  FamilyFunc(func(rng *rand.Rand) Plant { return newRig(&varied, s, body(rng), rng) })}, nil
 }
+
+// WithInner returns the simulator of a quadrotor's position loop with the given
+// gains, which have passed their check, flying the attitude loop.
+func (s *Simulator) WithInner(attitude *controllers.Gains) (*Simulator, error) {
+	f := s.file
+	if f.inner = attitude; !f.isQuadrotor() {
+		return nil, fault.Input("--inner needs a plant file of kind quadrotor; this plant has no inner loop")
+	}
+	return f.Simulator(s.spec)
+}
+
+func (f *File) isQuadrotor() bool { return strings.EqualFold(f.Kind, "quadrotor") }
 
 func (f *File) check(n, m int) error {
 	if !(f.Dt >= 1e-9) {
@@ -97,5 +118,5 @@ func (f *File) check(n, m int) error {
 		problem.CheckRange("lag", f.Lag, 0, 1e6), problem.CheckRange("delay", f.Delay, 0, maxDelay),
 		f.Noise.Sensor.CheckSizes("noise.sensor", n), f.Noise.Bias.Check("noise.bias", n), f.Noise.Process.CheckSizes("noise.process", n),
 		problem.CheckRange("noise.sensor_pole", f.Noise.SensorPole, 0, 0.9999), problem.CheckRange("noise.relative", f.Noise.Relative, 0, 1),
-		f.Uncertainty.check())
+		f.Uncertainty.check(n, f.isQuadrotor()))
 }

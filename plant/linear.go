@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -17,12 +18,17 @@ import (
 type linear struct {
 	a, b   *mat.Dense
 	offset []float64
+
+	// packed holds [offset A B] by columns, four rows at a time. It is made at
+	// the first step, because exact validation draws plants that never take one.
+	packed [][4]float64
+	once   sync.Once
 }
 
 // newLinear takes a and b over, discretising them first if step is not zero.
 func newLinear(a, b *mat.Dense, offset []float64, step float64) *linear {
 	n, _ := b.Dims()
-	l := &linear{a, b, make([]float64, n)}
+	l := &linear{a: a, b: b, offset: make([]float64, n)}
 	if copy(l.offset, offset); step != 0 {
 		l.a, l.b = lti.Discretise(a, b, step)
 		if offset != nil {
@@ -35,16 +41,37 @@ func newLinear(a, b *mat.Dense, offset []float64, step float64) *linear {
 
 func (l *linear) size() int { return len(l.offset) }
 
+func (l *linear) pack() {
+	n, m := l.b.Dims()
+	width := 1 + n + m
+	l.packed = make([][4]float64, (n+3)/4*width)
+	for i := range n {
+		for j, v := range slices.Concat(l.offset[i:i+1], l.a.RawRowView(i), l.b.RawRowView(i)) {
+			l.packed[i/4*width+j][i%4] = v
+		}
+	}
+}
+
+// advance sums four rows at once, since each sum must wait for its own last term.
 func (l *linear) advance(next, x, u []float64) {
-	a, b := l.a.RawMatrix().Data, l.b.RawMatrix().Data
-	for i, sum := range l.offset {
-		for j, v := range a[i*len(x):][:len(x)] {
-			sum += v * x[j]
+	l.once.Do(l.pack)
+	for i, block := 0, l.packed; i < len(x); i += 4 {
+		a, b := block[1:][:len(x)], block[1+len(x):][:len(u)]
+		s0, s1, s2, s3 := block[0][0], block[0][1], block[0][2], block[0][3]
+		for j, v := range x {
+			c := &a[j]
+			s0, s1, s2, s3 = s0+c[0]*v, s1+c[1]*v, s2+c[2]*v, s3+c[3]*v
 		}
-		for j, v := range b[i*len(u):][:len(u)] {
-			sum += v * u[j]
+		for j, v := range u {
+			c := &b[j]
+			s0, s1, s2, s3 = s0+c[0]*v, s1+c[1]*v, s2+c[2]*v, s3+c[3]*v
 		}
-		next[i] = sum
+		if out := next[i:len(x)]; len(out) >= 4 {
+			out[0], out[1], out[2], out[3] = s0, s1, s2, s3
+		} else {
+			copy(out, []float64{s0, s1, s2})
+		}
+		block = block[1+len(x)+len(u):]
 	}
 }
 
@@ -52,6 +79,9 @@ func linearBody(f *File, s problem.Spec) (body, error) {
 	continuous := strings.EqualFold(f.Time, "continuous")
 	if !continuous && !strings.EqualFold(f.Time, "discrete") {
 		return nil, fault.Key("time", "say what A and B mean: time: continuous for dx/dt = Ax + Bu, or time: discrete for x[k+1] = Ax + Bu")
+	}
+	if f.Parameters != nil {
+		return nil, fault.Key("parameters", "belong to a nonlinear kind; set kind, or remove them")
 	}
 	n, m := max(len(s.States), len(f.A)), len(s.Inputs)
 	if f.States != nil {
@@ -114,7 +144,7 @@ func order(key string, named, wanted []string, size int) (positions []int, err e
 // uncertainty is the draws, all identified from data and all checked.
 func FromModels(s problem.Spec, dt float64, model problem.Model, draws []problem.Model) (*Simulator, error) {
 	sim := &Simulator{Dt: dt, Identified: true, Uncertainty: fmt.Sprintf("%d held-out draws of the identified model", len(draws))}
-	file := &File{Dt: dt}
+	file := &File{Dt: dt, Uncertainty: new(Uncertainty)}
 	for _, d := range slices.Concat([]problem.Model{model}, draws) {
 		step := 0.0
 		if d.Dt == 0 {

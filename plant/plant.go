@@ -59,6 +59,9 @@ type Simulator struct {
 	Uncertainty string
 	// Identified says that the plants came from data and not from a plant file.
 	Identified bool
+
+	file File // what it was made from, if a plant file
+	spec problem.Spec
 }
 
 // Sample returns draw number i of the uncertainty.

@@ -123,5 +123,5 @@ func (r *rig) Ideal() bool {
 	l, ok := r.dynamics.(*linear)
 	noise := r.file.Noise
 	return ok && !r.actuator.Limited() && noise.Relative == 0 &&
-		!slices.ContainsFunc(slices.Concat(l.offset, r.file.Trim, noise.Sensor, noise.Bias, noise.Process), func(v float64) bool { return v != 0 })
+		!slices.ContainsFunc(slices.Concat(l.offset, r.file.Trim, noise.Sensor, r.file.Uncertainty.Sensor, noise.Bias, noise.Process), func(v float64) bool { return v != 0 })
 }
