@@ -6,14 +6,16 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/hindgain/hindgain/controllers"
 	"github.com/hindgain/hindgain/problem"
 )
 
 // gains sets the law beside the baseline's, in a table for each input.
 func (l learned) gains(s *section) {
-	const mostRows = 24
-	g := l.g
+	const mostRows, roundoff = 24, 1e-10
+	g, omitted := l.g, false
 	b := block{Code: clip(g.Law, 1000), Text: fmt.Sprintf("A law of kind %s, run every %s s.", g.Kind, digits(g.Dt, 6))}
 	columns := each(g.AllTerms(), controllers.Term.String)
 	if g.Kind == controllers.KindBasis {
@@ -38,7 +40,12 @@ func (l learned) gains(s *section) {
 			t.Head = slices.Insert(t.Head, 1, "baseline")
 		}
 		size := func(j int) float64 { return math.Abs(row[j]) }
+		greatest := floats.Norm(row, math.Inf(1))
 		for _, j := range largest(min(len(row), len(columns)), mostRows, size) {
+			if size(j) < roundoff*greatest && flown[columns[j]] == 0 {
+				omitted = true
+				continue
+			}
 			ours := cell{Text: digits(row[j], 4)}
 			// An error below the digits shown would only be clutter.
 			if e := entry(std, j); e > 1e-4*size(j) {
@@ -59,6 +66,9 @@ func (l learned) gains(s *section) {
 		b.Text += " Its weights are in the gain file."
 	} else if len(columns) > mostRows {
 		b.Text += fmt.Sprintf(" Of each input’s %d gains the %d largest are shown; the gain file has them all.", len(columns), mostRows)
+	}
+	if omitted {
+		b.Text += " Gains that are zero but for round-off are left out."
 	}
 	if g.KStd != nil {
 		b.Text += " ± is one standard error, where it reaches the digits shown."

@@ -211,7 +211,10 @@ func (l learned) figures(s *section) {
 				if i >= len(of(s)) {
 					return math.NaN()
 				}
-				return float64(of(s)[i])
+				if v := float64(of(s)[i]); v > 1e-12 || math.IsNaN(v) {
+					return v
+				}
+				return 0 // what is left is round-off
 			})
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/hindgain/hindgain/controllers"
 	"github.com/hindgain/hindgain/problem"
@@ -106,6 +107,8 @@ func (l learned) data(s *section) {
 		name := clip(x.Signal, mostText)
 		if i := slices.Index(l.g.States, x.Signal); i >= 0 {
 			name = l.state(i)
+		} else if i := slices.Index(l.g.States, strings.TrimPrefix(x.Signal, "ref_")); i >= 0 {
+			name = "ref_" + l.state(i)
 		} else if i := slices.Index(l.g.Inputs, x.Signal); i >= 0 {
 			name = l.input(i)
 		}

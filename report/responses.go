@@ -67,7 +67,7 @@ func (l learned) history(label string, of signal, worst bool) chart.Chart {
 			t, stable = c.Traces.Worst, finite(entry(c.Costs, l.r.Candidate.Worst))
 		} else if len(c.Traces.Samples) > 1 {
 			band := spread(c.Traces.Samples, of)
-			band.Name, band.Class = c.name+", held out", c.class
+			band.Name, band.Class, band.Loose = c.name+", held out", c.class, c.Stable.Share < 1
 			bands = append(bands, band)
 		}
 		lines = append(lines, chart.Series{Name: c.name, Class: c.class, X: t.Time, Y: of(t), Loose: !stable})
@@ -78,7 +78,7 @@ func (l learned) history(label string, of signal, worst bool) chart.Chart {
 // spread returns the band that holds nine flights in ten at each instant. A
 // flight that ran away stays where it was last seen, so it still widens the band.
 func spread(flights []validate.Trace, of signal) chart.Series {
-	band := chart.Series{Kind: chart.Band, Loose: true}
+	band := chart.Series{Kind: chart.Band}
 	var values [][]float64
 	for _, f := range flights {
 		if v := of(f); len(v) > 0 {

@@ -12,7 +12,7 @@ import (
 // poles plots the poles in the z-plane, and the slow ones again in the s-plane:
 // at a short step they crowd so near to 1 that the first plot cannot part them.
 func (l learned) poles(s *section) {
-	sets := []chart.Series{poleSet("open loop", measured, chart.Crosses, l.r.OpenLoopPoles)}
+	sets := []chart.Series{poleSet("open loop", reference, chart.Crosses, l.r.OpenLoopPoles)}
 	for _, c := range l.contenders() {
 		sets = append(sets, poleSet(c.name, c.class, map[string]chart.Kind{before: chart.Rings, after: chart.Dots}[c.class], c.Poles))
 	}
@@ -58,11 +58,15 @@ func planes(sets []chart.Series, dt float64) []chart.Chart {
 		y, x := math.Sincos(math.Pi * math.Pow(i/200, 3))
 		circle.X, circle.Y = append(circle.X, x), append(circle.Y, y)
 	}
-	one := chart.Series{X: []float64{1}, Y: []float64{0}} // keeps the circle in view
+	// An undrawn series keeps the boundary in view, and real poles on a line
+	// that does not magnify their round-off.
+	frame := func(boundary, height float64) chart.Series {
+		return chart.Series{Kind: chart.Frame, X: []float64{boundary}, Y: []float64{-height, height}}
+	}
 	return []chart.Chart{
-		{X: chart.Axis{Label: "real part of z (no unit)"}, Y: chart.Axis{Label: "all poles: imaginary part of z (no unit)"}, Shape: "tall", Series: append(sets, circle, one)},
+		{X: chart.Axis{Label: "real part of z (no unit)"}, Y: chart.Axis{Label: "all poles: imaginary part of z (no unit)"}, Shape: "tall", Series: append(sets, circle, frame(1, min(slow*dt, 1)/4))},
 		{X: chart.Axis{Label: "real part of s (1/s)"}, Y: chart.Axis{Label: "slow poles: imaginary part of s (rad/s)"}, Shape: "tall",
-			Series: append(continuous, chart.Series{Class: limit, Kind: chart.Upright, X: []float64{0}})},
+			Series: append(continuous, chart.Series{Class: limit, Kind: chart.Upright, X: []float64{0}}, frame(0, slow/4))},
 	}
 }
 
@@ -71,7 +75,7 @@ func (l learned) margins(s *section) {
 	for _, c := range l.contenders() {
 		t := table{Head: []string{c.name, "gain (dB)", "phase (°)", "delay (ms)", "Ms"}}
 		for _, m := range c.Margins {
-			t.row(m.Input, "+"+digits(m.GainUpDB, 2)+" −"+digits(m.GainDownDB, 2), digits(m.PhaseDeg, 2), digits(1000*m.DelayS, 2), number(m.Sensitivity))
+			t.row(m.Input, "+"+digits(m.GainUpDB, 2)+" / −"+digits(m.GainDownDB, 2), digits(m.PhaseDeg, 2), digits(1000*m.DelayS, 2), number(m.Sensitivity))
 		}
 		if len(t.Rows) > 0 {
 			b.Tables = append(b.Tables, t)

@@ -57,7 +57,7 @@ func (a Axis) fit(series []Series, values func(Series) [][]float64) scale {
 	}
 	low, high := extent(true)
 	if l, h := extent(false); l < h {
-		const reach = 0.6 // of the firm series' span, on each side
+		const reach = 1 // of the firm series' span, on each side
 		low, high = max(low, l-reach*(h-l)), min(high, h+reach*(h-l))
 	}
 	if low > high {

@@ -35,6 +35,7 @@ const (
 	Dots
 	Rings
 	Crosses
+	Frame // not drawn: it only widens the axes
 )
 
 // Series is one set of points.

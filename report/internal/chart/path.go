@@ -73,6 +73,8 @@ func thin(points []point) []point {
 // trace returns the path of a series that is not drawn as marks.
 func trace(x, y scale, s Series) (p pen) {
 	switch s.Kind {
+	case Frame:
+		return nil
 	case Level:
 		x, s.X, s.Y = scale{high: 1}, []float64{0, 1}, slices.Repeat(s.Y, 2)
 	case Upright:
