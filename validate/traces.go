@@ -23,13 +23,15 @@ type Trace struct {
 }
 
 const (
-	tracePoints  = 500
+	tracePoints  = 5000 // enough to show chatter
+	samplePoints = 500
 	traceSamples = 40
 )
 
 func (b *bench) trace(ctx context.Context, scores []*Score) error {
-	n, m, every := len(b.spec.States), len(b.spec.Inputs), (b.steps+tracePoints-1)/tracePoints
-	record := func(e entrant, sample, start int) Trace {
+	n, m := len(b.spec.States), len(b.spec.Inputs)
+	record := func(e entrant, sample, start, points int) Trace {
+		every := (b.steps + points - 1) / points
 		t := Trace{X: make([][]float64, n), Ref: make([][]float64, n), U: make([][]float64, m)}
 		b.fly(ctx, e, sample, start, func(s *plant.Sample) {
 			if s.K%every != 0 || s.U == nil {
@@ -47,10 +49,10 @@ func (b *bench) trace(ctx context.Context, scores []*Score) error {
 	}
 	worst := scores[0].Worst
 	for i, e := range b.entrants {
-		t := &Traces{record(e, b.nominal, b.nominal), record(e, worst, worst), make([]Trace, min(b.samples, traceSamples))}
+		t := &Traces{record(e, b.nominal, b.nominal, tracePoints), record(e, worst, worst, tracePoints), make([]Trace, min(b.samples, traceSamples))}
 		scores[i].Traces = t
 		err := parallel.For(ctx, "", len(t.Samples), func(j int) error {
-			t.Samples[j] = record(e, b.first+j, b.nominal)
+			t.Samples[j] = record(e, b.first+j, b.nominal, samplePoints)
 			return nil
 		})
 		if err != nil {

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 	"syscall"
@@ -155,6 +156,9 @@ func show[T any](a *app, result *T, err error, text func(io.Writer, *T)) error {
 	return err
 }
 
+// plainWord matches what a shell takes as it stands.
+var plainWord = regexp.MustCompile(`^[\w./=:,+-]+$`)
+
 // commandLine returns how the program was called, without the folders of its
 // files, which say more about the user than about the result.
 func commandLine() string {
@@ -166,7 +170,9 @@ func commandLine() string {
 		} else if filepath.IsAbs(path) {
 			word = flag + "=" + filepath.Base(path)
 		}
-		words[i] = word
+		if words[i] = word; !plainWord.MatchString(word) {
+			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
 	}
 	return strings.Join(words, " ")
 }
