@@ -26,7 +26,7 @@ type Flight struct {
 // TaskFlight returns the problem's own task, with a first error drawn from rng.
 func TaskFlight(s problem.Spec, dt float64, c controllers.Controller, rng *rand.Rand) Flight {
 	return Flight{Controller: c, Inputs: len(s.Inputs), Steps: s.TaskSteps(dt), Initial: scatter(s.TaskInitial(), rng),
-		OnReference: s.Task.Reference.Generator != nil, Reference: s.Path(dt, nil)}
+		OnReference: s.Task.Reference.Smooth(), Reference: s.Path(dt, nil)}
 }
 
 // TrainingFlight returns one episode as the problem's collect section describes
@@ -34,7 +34,7 @@ func TaskFlight(s problem.Spec, dt float64, c controllers.Controller, rng *rand.
 func TrainingFlight(s problem.Spec, dt float64, c controllers.Controller, rng *rand.Rand) Flight {
 	s = s.Training()
 	return Flight{Controller: c, Inputs: len(s.Inputs), Steps: s.Collect.Steps(dt), Initial: scatter(s.CollectInitial(), rng),
-		OnReference: s.Task.Reference.Generator != nil, Reference: s.Path(dt, rng), Dither: Exploration(s, dt, rng),
+		OnReference: s.Task.Reference.Smooth(), Reference: s.Path(dt, rng), Dither: Exploration(s, dt, rng),
 		Actuator: s.Limits.Actuator(len(s.Inputs), dt), Rest: s.Baseline.U0}
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 
 	"gonum.org/v1/gonum/mat"
@@ -37,10 +38,19 @@ type Signal struct {
 	// by RateMax unless that is zero.
 	Rate    string  `json:"rate,omitempty"`
 	RateMax float64 `json:"rate_max,omitempty"`
+	// Accel names a state whose reference is the second derivative, which only
+	// a sine has.
+	Accel string `json:"accel,omitempty"`
 }
 
 // Stated says whether the reference is anything but zero.
 func (r Reference) Stated() bool { return r.Generator != nil || len(r.Signals) > 0 }
+
+// Smooth says whether the reference is a path to start on, not a demand to
+// reach from rest: it has a generator, or states an acceleration.
+func (r Reference) Smooth() bool {
+	return r.Generator != nil || slices.ContainsFunc(r.Signals, func(s Signal) bool { return s.Accel != "" })
+}
 
 // at returns the signal and its derivative at step k.
 func (s Signal) at(k int, dt float64) (value, slope float64) {
@@ -90,13 +100,13 @@ func (s Spec) Path(dt float64, rng *rand.Rand) func(ref []float64) {
 	}
 	type bound struct {
 		Signal
-		state, rate int
-		factor      float64
+		state, rate, accel int
+		factor             float64
 	}
 	signals := make([]bound, len(r.Signals))
 	for i, signal := range r.Signals {
 		signal.Shape = strings.ToLower(signal.Shape)
-		signals[i] = bound{signal, Index(s.States, signal.State), Index(s.States, signal.Rate), 1}
+		signals[i] = bound{signal, Index(s.States, signal.State), Index(s.States, signal.Rate), Index(s.States, signal.Accel), 1}
 		if rng != nil {
 			signals[i].factor = 2*rng.Float64() - 1
 		}
@@ -116,6 +126,9 @@ func (s Spec) Path(dt float64, rng *rand.Rand) func(ref []float64) {
 			value, slope := b.at(k, dt)
 			if ref[b.state] += b.factor * value; b.rate >= 0 {
 				ref[b.rate] += b.factor * slope
+			}
+			if w := 2 * math.Pi * b.Hz; b.accel >= 0 && b.Shape == "sine" {
+				ref[b.accel] -= b.factor * w * w * value
 			}
 		}
 		k++
@@ -139,6 +152,9 @@ func (r Reference) check(s Spec) error {
 			CheckRange(key+".at", signal.At, 0, 1e9))
 		if err == nil && signal.Rate != "" {
 			err = CheckName(key+".rate", signal.Rate, s.States...)
+		}
+		if err == nil && signal.Accel != "" {
+			err = CheckName(key+".accel", signal.Accel, s.States...)
 		}
 		if err == nil && strings.EqualFold(signal.Shape, "sine") && signal.Hz <= 0 {
 			err = fault.Key(key+".hz", "a sine needs a frequency above zero")
