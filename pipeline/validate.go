@@ -20,6 +20,7 @@ type ValidateJob struct {
 	// With neither Plant nor Holdout, the samples are the gain file's held-out models.
 	Plant   string
 	Holdout []string
+	Inner   string // gains for the plant's inner loop, in place of its own
 	validate.Options
 	Out, HTML string
 	Command   string // shown on the page
@@ -28,11 +29,14 @@ type ValidateJob struct {
 // Validate judges a gain file and writes the report. If a gate fails it returns
 // the report as well as a [fault.ErrGate].
 func Validate(ctx context.Context, j ValidateJob) (*validate.Report, error) {
-	if err := guard([]string{j.Out, j.HTML}, append([]string{j.Gains, j.Problem, j.Plant}, j.Holdout...)...); err != nil {
+	if err := guard([]string{j.Out, j.HTML}, append([]string{j.Gains, j.Problem, j.Plant, j.Inner}, j.Holdout...)...); err != nil {
 		return nil, err
 	}
 	if j.Plant != "" && j.Holdout != nil {
 		return nil, fault.Input("give --plant or --holdout, not both")
+	}
+	if j.Inner != "" && j.Plant == "" {
+		return nil, fault.Input("--inner replaces part of a plant; give --plant too")
 	}
 	g, hash, err := loadGains(j.Gains)
 	if err != nil {
@@ -50,6 +54,9 @@ func Validate(ctx context.Context, j ValidateJob) (*validate.Report, error) {
 	sources := j.Holdout
 	if j.Plant != "" {
 		sources = []string{j.Plant}
+	}
+	if j.Inner != "" {
+		sources = append(sources, j.Inner)
 	}
 	if r.Sources, err = identify(ctx, sources...); err != nil {
 		return nil, err
@@ -92,7 +99,7 @@ func validateGains(ctx context.Context, g *controllers.Gains, j ValidateJob) (*v
 	case g.Problem == nil:
 		err = fault.Input("%s holds no problem to judge it by; pass --problem", j.Gains)
 	case j.Plant != "":
-		sim, err = plant.Load(j.Plant, *g.Problem)
+		sim, err = loadPlant(j, *g.Problem)
 	case j.Holdout != nil:
 		sim, err = holdoutSimulator(ctx, g, j)
 	case g.Model == nil || len(g.Draws) == 0:
@@ -104,4 +111,16 @@ func validateGains(ctx context.Context, g *controllers.Gains, j ValidateJob) (*v
 		return nil, err
 	}
 	return validate.Run(ctx, g, sim, j.Options)
+}
+
+func loadPlant(j ValidateJob, s problem.Spec) (*plant.Simulator, error) {
+	sim, err := plant.Load(j.Plant, s)
+	if err != nil || j.Inner == "" {
+		return sim, err
+	}
+	inner, err := controllers.Load(j.Inner)
+	if err != nil {
+		return nil, err
+	}
+	return sim.WithInner(inner)
 }

@@ -25,6 +25,7 @@ func (a *app) validate() *cobra.Command {
 		},
 	}
 	c.Flags().StringVar(&job.Plant, "plant", "", "plant file to draw samples from (default the gain file's held-out models)")
+	c.Flags().StringVar(&job.Inner, "inner", "", "gain file for a quadrotor plant's attitude loop, in place of its PD")
 	c.Flags().StringArrayVar(&job.Holdout, "holdout", nil, "other recordings to draw models from; may be repeated")
 	c.Flags().StringVar(&job.Problem, "problem", "", "problem file with another task or baseline (default the gain file's own)")
 	c.Flags().IntVar(&job.Samples, "samples", 0, "held-out samples (default 500)")

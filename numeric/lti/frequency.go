@@ -47,9 +47,13 @@ func MarginsOf(w []float64, l []complex128) Margins {
 	inf := math.Inf(1)
 	m := Margins{GainUp: inf, GainDown: inf, Phase: inf, Delay: inf}
 	onRealAxis := func(x float64) {
+		// Beyond 120 dB a crossing is roundoff at an integrator or a zero.
+		if x < -1e6 || x > -1e-6 {
+			return
+		}
 		if x < -1 {
 			m.GainDown = min(m.GainDown, -x)
-		} else if x < 0 {
+		} else {
 			m.GainUp = min(m.GainUp, -1/x)
 		}
 	}
