@@ -1,5 +1,11 @@
 package pid
 
+import (
+	"math"
+
+	"github.com/hindgain/hindgain/fault"
+)
+
 // Firmware names an autopilot whose control law this package implements.
 type Firmware string
 
@@ -17,7 +23,7 @@ type Axis struct {
 	Yaw      bool     `json:"yaw,omitempty"`
 	LoopHz   float64  `json:"loop_hz"`
 
-	K      float64 `json:"K"` // multiplies P, I and D; 1 on ArduPilot
+	K      float64 `json:"K"` // multiplies P, I and D; on ArduPilot 1, but for the units of releases before 3.4
 	P      float64 `json:"P"`
 	I      float64 `json:"I"`
 	D      float64 `json:"D"`
@@ -32,6 +38,11 @@ type Axis struct {
 	TargetHz float64 `json:"target_hz,omitempty"` // ArduPilot: first-order, on the rate setpoint
 	ErrorHz  float64 `json:"error_hz,omitempty"`  // ArduPilot: first-order, on the rate error
 	OutputHz float64 `json:"output_hz,omitempty"` // PX4 yaw: first-order, on the command
+	// DSecondOrder makes the derivative's filter a Butterworth, as before PX4 1.13.
+	DSecondOrder bool `json:"d_second_order,omitempty"`
+	// ArduPilot's notches inside the PID, before TargetHz and ErrorHz.
+	TargetNotch *Notch `json:"target_notch,omitempty"`
+	ErrorNotch  *Notch `json:"error_notch,omitempty"`
 
 	RateMax   float64 `json:"rate_max,omitempty"`   // bound on the rate setpoint
 	YawWeight float64 `json:"yaw_weight,omitempty"` // PX4: shrinks large yaw errors
@@ -52,7 +63,8 @@ type Notch struct {
 	BandwidthHz float64 `json:"bandwidth_hz"`
 	DepthDB     float64 `json:"depth_db,omitempty"` // zero is infinitely deep
 	// Tracking means that the centre follows the motors. Hz is then the
-	// lowest centre, where the notch costs the most phase.
+	// lowest centre. The laws leave such a notch out: its lag as flown is part
+	// of the delay that a flight shows.
 	Tracking bool `json:"tracking,omitempty"`
 }
 
@@ -95,4 +107,50 @@ func (a *Axis) Setting(t Term) *float64 {
 		return &a.ErrorHz
 	}
 	return nil
+}
+
+// maxNotches is twice what either firmware can run.
+const maxNotches = 64
+
+// Check reports a setting that the laws cannot run, by its key.
+func (a *Axis) Check() error {
+	if a.Firmware != PX4 && a.Firmware != ArduPilot {
+		return fault.Key("firmware", "is %q; it must be %s or %s", a.Firmware, PX4, ArduPilot)
+	}
+	if !(a.LoopHz >= 10 && a.LoopHz <= 32000) {
+		return fault.Key("loop_hz", "is %g; it must be from 10 to 32000", a.LoopHz)
+	}
+	if len(a.Notches) > maxNotches {
+		return fault.Key("notches", "lists %d filters, over the limit of %d", len(a.Notches), maxNotches)
+	}
+	var err error
+	size := func(key string, values ...float64) {
+		for _, v := range values {
+			if err == nil && !(v >= 0 && v <= math.MaxFloat32) {
+				err = fault.Key(key, "is %g; it must be finite and not negative", v)
+			}
+		}
+	}
+	for _, t := range []Term{TermK, TermP, TermI, TermD, TermFF, TermDFF, TermAngleP, TermTargetHz, TermErrorHz} {
+		size(string(t), *a.Setting(t))
+	}
+	size("i_max", a.IMax)
+	size("gyro_hz", a.GyroHz)
+	size("d_hz", a.DHz)
+	size("output_hz", a.OutputHz)
+	size("rate_max", a.RateMax)
+	size("yaw_weight", a.YawWeight)
+	size("accel_max", a.AccelMax)
+	size("input_tc", a.InputTC)
+	size("pd_max", a.PDMax)
+	for _, n := range a.Notches {
+		size("notches", n.Hz, n.BandwidthHz, n.DepthDB)
+	}
+	if n := a.TargetNotch; n != nil {
+		size("target_notch", n.Hz, n.BandwidthHz, n.DepthDB)
+	}
+	if n := a.ErrorNotch; n != nil {
+		size("error_notch", n.Hz, n.BandwidthHz, n.DepthDB)
+	}
+	return err
 }
