@@ -52,7 +52,8 @@ func samePath(a, b string) bool {
 	return b != "" && fullA == fullB
 }
 
-// output is one file to write. One with an empty path is skipped.
+// output is one file to write. One with an empty path is skipped, and one
+// with no write function is removed.
 type output struct {
 	path  string
 	write func(io.Writer) error
@@ -71,7 +72,7 @@ func replace(ctx context.Context, outputs ...output) error {
 		}
 	}()
 	for i, o := range outputs {
-		if o.path == "" {
+		if o.path == "" || o.write == nil {
 			continue
 		}
 		dir, name := filepath.Split(o.path)
@@ -88,10 +89,12 @@ func replace(ctx context.Context, outputs ...output) error {
 		return err
 	}
 	for i, o := range outputs {
-		if o.path != "" {
+		if staged[i] != "" {
 			if err := os.Rename(staged[i], o.path); err != nil {
 				return err
 			}
+		} else if err := os.Remove(o.path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
 		}
 	}
 	return nil
