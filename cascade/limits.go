@@ -1,0 +1,115 @@
+package cascade
+
+import (
+	"math"
+
+	"github.com/hindgain/hindgain/controllers/pid"
+)
+
+// MostSensitivity is the peak sensitivity that a design may reach on any of
+// its models. It guarantees a gain margin of 2 and a phase margin of 29°.
+const MostSensitivity = 2.0
+
+// Ringing is the peak sensitivity above which gains are worth calming even at
+// some cost in error, and which validation does not accept.
+const Ringing = 2.3
+
+// A Limit is one bound on a proposal, besides its sensitivity.
+type Limit int
+
+// The limits.
+const (
+	Noise     Limit = iota // gain from gyro noise to the motors
+	Band                   // the rate loop crosses over where the flight measured it
+	Step                   // distance from the flown rate P
+	Resonance              // gain at a resonance, or a peak that may be one
+	Slew                   // how fast the command moves
+	Room                   // how near saturation a stick movement comes
+	Overshoot              // peaking of the attitude and the rate over their setpoints
+	Limits                 // how many there are
+)
+
+var limitWords = [Limits][2]string{
+	Noise:     {"noise", "the gain from gyro noise to the motors"},
+	Band:      {"band", "the rate loop's gain above the band that the log verified"},
+	Step:      {"step", "the step away from the flown rate P"},
+	Resonance: {"resonance", "the loop's gain at a resonance"},
+	Slew:      {"slew", "the command's slew"},
+	Room:      {"room", "the command in a brisk stick movement"},
+	Overshoot: {"overshoot", "the response's peak over its setpoint"},
+}
+
+// String returns the limit's name.
+func (l Limit) String() string { return limitWords[l][0] }
+
+// Subject says in words what the limit bounds.
+func (l Limit) Subject() string { return limitWords[l][1] }
+
+const (
+	// Noise gain may double. It may go on to quietNoiseStep times the flown
+	// while the logged noise moves the command by under quietCommand, and no
+	// further: a clean log says nothing of tomorrow's chipped propeller.
+	noiseStep, quietNoiseStep, quietCommand = 2, 8, 0.01
+	// Yaw's default gains are far lower, for their vehicles, than roll's.
+	tiltStep, yawStep = 4, 8
+	mostModeGain      = 0.5 // below 1, a resonance is stable whatever its phase
+	mostSlew          = 5.0 // full ranges per second, RMS
+	roomShare         = 0.8
+	attitudePeak      = 1.2
+	ratePeak          = 2.0 // bounds feed-forward, which rate modes feel directly
+)
+
+// An Envelope holds the limits of one axis, several of which are relative to
+// the gains that flew.
+type Envelope struct {
+	plant    Plant
+	flown    *Loop
+	before   Performance
+	verified int // the first cell that the log did not verify
+}
+
+// Envelope returns the limits on a plant that was measured up to verifiedHz.
+func (g *Grid) Envelope(p Plant, verifiedHz float64) *Envelope {
+	flown := g.Loop(g.flown)
+	verified := g.cell(verifiedHz)
+	if g.W[verified] > 2*math.Pi*verifiedHz {
+		verified = max(verified-1, 0)
+	}
+	return &Envelope{p, flown, flown.Perform(p, 1), verified}
+}
+
+// Usage returns the share of each limit that gains use: above 1 breaks it. l
+// and f are their loop and its performance on the envelope's plant.
+func (e *Envelope) Usage(a pid.Axis, l *Loop, f Performance) (use [Limits]float64) {
+	flown, growth := l.flown, f.NoiseGain/e.before.NoiseGain
+	use[Noise] = min(growth/noiseStep, max(growth/quietNoiseStep, f.CommandNoise/quietCommand))
+	use[Band] = l.loopGain(e.plant, e.verified, len(l.W))
+	if use[Step] = a.K * a.P / (flown.K * flown.P) / tiltStep; a.Yaw {
+		use[Step] *= float64(tiltStep) / yawStep
+	}
+	if e.plant.Model.ModeHz > 0 {
+		use[Resonance] = l.modeGain(e.plant) / mostModeGain
+	}
+	for _, hz := range l.conditions.PeakHz {
+		// The flown gain is the only one known to be stable there.
+		i := l.cell(hz)
+		use[Resonance] = max(use[Resonance], math.Sqrt(norm(l.whole[i])/norm(e.flown.whole[i])))
+	}
+	use[Slew] = f.Slew / max(mostSlew, e.before.Slew)
+	use[Room] = f.PeakCommand / max(roomShare*l.conditions.Room, e.before.PeakCommand)
+	if use[Overshoot] = f.RatePeak / ratePeak; !Shaped(a) && !a.Yaw {
+		use[Overshoot] = max(use[Overshoot], f.Peak/attitudePeak)
+	}
+	return use
+}
+
+// Rings reports whether the flown gains need calming: they are too sensitive,
+// or pass too much of a resonance that the model holds.
+func (e *Envelope) Rings() bool {
+	return e.flown.Sensitivity(e.plant, 1) > Ringing || e.plant.Model.ModeHz > 0 && e.flown.modeGain(e.plant) > 2*mostModeGain
+}
+
+// modeGain returns the rate loop's largest gain around the plant's resonance.
+func (l *Loop) modeGain(p Plant) float64 {
+	return l.loopGain(p, l.cell(0.85*p.Model.ModeHz), l.cell(1.25*p.Model.ModeHz)+1)
+}

@@ -1,0 +1,88 @@
+package pipeline
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hindgain/hindgain/autopilot"
+	"github.com/hindgain/hindgain/controllers"
+	"github.com/hindgain/hindgain/dataset"
+	"github.com/hindgain/hindgain/fault"
+	"github.com/hindgain/hindgain/tune"
+	"github.com/hindgain/hindgain/validate"
+)
+
+// openAutopilot opens flight logs, or the datasets that were made of some.
+func openAutopilot(ctx context.Context, paths []string) (dataset.Source, error) {
+	if len(paths) > 0 && strings.EqualFold(filepath.Ext(paths[0]), ".parquet") {
+		return dataset.Open(ctx, paths, nil, nil)
+	}
+	return openFlights(ctx, paths)
+}
+
+// validateAutopilot judges a gain file of kind pid.
+func validateAutopilot(ctx context.Context, g *controllers.Gains, j ValidateJob) (*validate.Report, error) {
+	if j.Problem != "" {
+		return nil, fault.Input("an autopilot's gains are judged against the flown ones; leave --problem out")
+	}
+	count, err := j.SampleCount()
+	if err != nil {
+		return nil, err
+	}
+	on := validate.HeldOut(g.Autopilot)
+	if j.Holdout != nil {
+		on, err = otherFlight(ctx, g, j, count)
+	} else if j.Plant != "" {
+		on, err = simulatedAirframes(g.Autopilot, j, count)
+	}
+	if err != nil {
+		return nil, err
+	}
+	r, err := validate.RunAutopilot(ctx, g.Autopilot, on, j.Options)
+	if err != nil {
+		return nil, err
+	}
+	r.Autopilot.Timeline = g.Timeline
+	return r, nil
+}
+
+// otherFlight identifies the vehicle afresh from flights that the fit never saw.
+func otherFlight(ctx context.Context, g *controllers.Gains, j ValidateJob, count int) (on validate.Airframes, err error) {
+	src, err := openAutopilot(ctx, j.Holdout)
+	if err != nil {
+		return on, err
+	}
+	flights, err := autopilot.Load(ctx, src)
+	if err != nil {
+		return on, err
+	}
+	for _, source := range src.Meta().Sources {
+		for _, used := range g.Data {
+			if used.SHA256 == source.SHA256 {
+				return on, fault.Input("the gains were fitted to %s, so it is not held out; give another flight, or leave --holdout out", source.Name)
+			}
+		}
+	}
+	ours := g.Autopilot
+	if i := slices.IndexFunc(flights, func(f *autopilot.Flight) bool { return !ours.Flew(f.Firmware, f.VehicleID) }); i >= 0 {
+		return on, fault.Input("%s is from another vehicle than the gains; give a flight of the same one", flights[i].Source)
+	}
+	other, err := tune.Learner{Seed: j.Seed}.Identify(ctx, flights, count)
+	if err != nil {
+		return on, err
+	}
+	for i, axis := range other.Axes {
+		if axis.Verdict == controllers.Refused && ours.Axes[i].Verdict != controllers.Refused {
+			return on, fault.Data("the held-out flight cannot judge %s. %s %s", axis.Name, axis.Reason, axis.Next)
+		}
+	}
+	on = validate.HeldOut(other)
+	on.Uncertainty = "bootstrap draws of a model identified from another flight"
+	return on, nil
+}
+
+func simulatedAirframes(a *controllers.Autopilot, j ValidateJob, count int) (on validate.Airframes, err error) {
+	return on, fault.Input("an autopilot's gains are judged on a flight; use --holdout in place of --plant")
+}

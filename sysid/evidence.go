@@ -1,0 +1,169 @@
+package sysid
+
+import (
+	"math"
+	"math/cmplx"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/hindgain/hindgain/controllers"
+)
+
+// A Bootstrap draws models that the flight supports as well as the fitted one.
+// It is a wild block bootstrap: each draw adds to the cross-spectra every
+// block's own residual times a normal number, and fits again. Unlike
+// resampling, that keeps every frequency of a sweep in every draw.
+type Bootstrap struct {
+	fit    *Fit
+	blocks [][]complex128 // by block and bin
+}
+
+// Bootstrap prepares the draws.
+func (f *Fit) Bootstrap() *Bootstrap {
+	const blockWindows, mostBlocks = 4, 200
+	windows := f.spectra.windows
+	size := max(blockWindows, len(windows)/mostBlocks)
+	b := &Bootstrap{fit: f}
+	for block := range slices.Chunk(windows, size) {
+		sums := make([]complex128, len(f.bins))
+		for i, m := range f.objective.moments {
+			c := coefficients(f.Model, m.w)
+			for _, w := range block {
+				cell := &w.cells[m.bin]
+				sums[i] += scale(cmplx.Conj(cell.z)*dot(&c, &cell.v), w.weight)
+			}
+		}
+		b.blocks = append(b.blocks, sums)
+	}
+	return b
+}
+
+// Draw returns one model. It is safe for concurrent use.
+func (b *Bootstrap) Draw(rng *rand.Rand) controllers.AxisModel {
+	// Residuals of a fit understate the noise, and blocks cut overlapping
+	// windows apart.
+	const inflation = 1.15
+	o := b.fit.objective
+	o.moments = slices.Clone(o.moments)
+	for _, block := range b.blocks {
+		k := inflation * rng.NormFloat64()
+		for i, sum := range block {
+			o.moments[i].cross[accel] += scale(sum, k)
+		}
+	}
+	for j := range o.free {
+		// The prior is evidence too. A unit of cost is two of log-likelihood.
+		o.centre[j] += o.spread[j] * rng.NormFloat64() / math.Sqrt2
+	}
+	p, _ := o.solve(b.fit.at)
+	return p.model()
+}
+
+// Explained returns the share of the instrument's effect on the rate that a
+// model predicts in the given bins. Plain R² would count gusts against it.
+func (s *Spectra) Explained(bins []int, model controllers.AxisModel) float64 {
+	var missed, total float64
+	for _, m := range s.moments(bins) {
+		c := coefficients(model, m.w)
+		variance := m.variance(&c)
+		missed += norm(dot(&c, &m.cross)) / variance
+		total += norm(m.cross[accel]+c[rate]*m.cross[rate]) / variance
+	}
+	if !(total > 0) {
+		return 0
+	}
+	return 1 - missed/total
+}
+
+// HoldOut refits on alternate blocks of about 7 s, and scores each refit on the
+// other blocks. It returns the mean score, one of the refits, and the response
+// that this refit had to predict.
+func (f *Fit) HoldOut() (score float64, trained controllers.AxisModel, tested controllers.Measurement) {
+	const blockWindows = 8
+	for half := range 2 {
+		train := f.spectra.subset(func(i int, _ window) bool { return i/blockWindows%2 == half })
+		test := f.spectra.subset(func(i int, _ window) bool { return i/blockWindows%2 != half })
+		o := f.objective
+		o.moments = train.moments(f.bins)
+		p, _ := o.solve(f.at)
+		trained = p.model()
+		score += test.Explained(f.bins, trained) / 2
+		tested = measure(test.moments(f.bins), trained)
+	}
+	return score, trained, tested
+}
+
+// Measured returns the response in the fitted bins.
+func (f *Fit) Measured() controllers.Measurement { return measure(f.objective.moments, f.Model) }
+
+// measure returns the response that would leave no residual in each bin, where
+// its standard error is under 100%.
+func measure(moments []moment, model controllers.AxisModel) (out controllers.Measurement) {
+	for _, m := range moments {
+		c := coefficients(model, m.w)
+		predicted := -c[command]*m.cross[command] - c[leak]*m.cross[leak]
+		over := 1 + dot(&c, &m.cross)/predicted
+		if uncertainty := math.Sqrt(m.variance(&c) / 2 / norm(predicted)); uncertainty < 1 && norm(over) > 0 {
+			out.Hz, out.Error = append(out.Hz, m.w/(2*math.Pi)), append(out.Error, uncertainty)
+			out.Gain = append(out.Gain, cmplx.Abs(model.Response(m.w)*over))
+			out.PhaseDeg = append(out.PhaseDeg, (model.Phase(m.w)+cmplx.Phase(over))*180/math.Pi)
+		}
+	}
+	return out
+}
+
+// Gust returns the RMS of the unexplained angular acceleration, in rad/s²,
+// taking its spectrum to fall beyond corner rad/s as it does in the lowest bins.
+func (f *Fit) Gust(corner float64) float64 {
+	var variance float64
+	moments := f.spectra.moments([]int{0, 1, 2})
+	for _, m := range moments {
+		c := coefficients(f.Model, m.w)
+		density := m.power(&c) * f.spectra.toVariance / (2 * math.Pi * f.spectra.stepHz)
+		variance += density * math.Pi * (m.w*m.w + corner*corner) / (2 * corner)
+	}
+	return math.Sqrt(variance / float64(len(moments)))
+}
+
+// Noise returns the variance of the rate that the command does not explain, in
+// bands an eighth of an octave wide. Above the fitted bins that is all of it.
+func (f *Fit) Noise() (hz, power []float64) {
+	s := f.spectra
+	bins := slices.Clone(s.ratePower)
+	for _, m := range f.objective.moments {
+		c := coefficients(f.Model, m.w)
+		bins[m.bin+firstBin] = min(bins[m.bin+firstBin], m.power(&c)*s.toVariance/(m.w*m.w))
+	}
+	for from := firstBin; from < len(bins); {
+		to := min(len(bins), from+1+from/11)
+		hz, power = append(hz, s.stepHz*float64(from+to-1)/2), append(power, floats.Sum(bins[from:to]))
+		from = to
+	}
+	return hz, power
+}
+
+// A Peak is a narrow rise in the spectrum of the rate.
+type Peak struct {
+	Hz      float64
+	Command float64 // RMS of the command in it
+}
+
+// Peaks returns the frequencies between fromHz and toHz where the rate's power
+// is ten times that a quarter lower and a quarter higher.
+func (s *Spectra) Peaks(fromHz, toHz float64) (peaks []Peak) {
+	const prominence = 10
+	power := s.ratePower
+	for k := max(int(fromHz/s.stepHz), 2*firstBin+1); float64(k)*s.stepHz < toHz; k++ {
+		reach := max(2, k/4)
+		if k+reach+1 >= len(power) {
+			break
+		}
+		around := func(k int) float64 { return floats.Sum(power[k-1 : k+2]) }
+		if power[k] == floats.Max(power[k-reach:k+reach+1]) && around(k) > prominence*max(around(k-reach), around(k+reach)) {
+			peaks = append(peaks, Peak{float64(k) * s.stepHz, math.Sqrt(floats.Sum(s.commandPower[k-reach/2 : k+reach/2+1]))})
+		}
+	}
+	return peaks
+}

@@ -1,0 +1,44 @@
+package tune
+
+import (
+	"fmt"
+
+	"github.com/hindgain/hindgain/controllers"
+	"github.com/hindgain/hindgain/controllers/pid"
+)
+
+// nextFlight prescribes the flight that identifies a vehicle best. It is the
+// same for every axis, so that a report can say it once.
+func (s *study) nextFlight() string {
+	mode := "Stabilized or Altitude"
+	if s.Flown.Firmware == pid.ArduPilot {
+		mode = "AltHold or Stabilize"
+	}
+	flight := fmt.Sprintf("Fly 60 s in %s mode in calm air, flicking the roll, pitch and yaw sticks sharply to about half travel and back, each about once a second.", mode)
+	// A log at fastEnough or more already covers every rate loop.
+	const fastEnough = 150
+	if s.current.Logging != "" && s.current.LogHz < fastEnough {
+		return controllers.Sentence(s.current.Logging) + " " + flight
+	}
+	return flight
+}
+
+// guidedNote names position control as a cause, if it took most of the flight.
+func (s *study) guidedNote() string {
+	if s.guided == 0 || s.guided < s.seconds/2 {
+		return ""
+	}
+	return fmt.Sprintf("; in %s mode, flown for %.0f s, the attitude setpoint holds position feedback, so only the sticks count", s.guidedMode, s.guided)
+}
+
+func (s *study) unsaturate() string {
+	const heavy = 0.7
+	if s.thrust > heavy {
+		return "Lighten the vehicle or charge its battery until it hovers below 70% thrust. " + s.nextFlight()
+	}
+	return "If the vehicle shook, first halve its rate P and D gains; if not, use smaller stick movements. " + s.nextFlight()
+}
+
+func (s *study) calmDown() string {
+	return "Halve the rate P and D gains of each axis that shook, and check the frame and the flight controller's mount. " + s.nextFlight()
+}
