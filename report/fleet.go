@@ -30,7 +30,7 @@ type FleetLog struct {
 	Name, Link string
 	Vehicle    string    // a [FleetVehicle]'s name, or empty
 	Date       time.Time // zero if unknown
-	// Verdict is one word. "tuned", "confirmed" and "passed" show as good,
+	// Verdict is one word. "tuned", "keep" and "passed" show as good,
 	// "refused" as a caution and any other, such as "failed", as bad.
 	Verdict string
 	Reason  string
@@ -121,7 +121,7 @@ func WriteFleet(w io.Writer, f Fleet) error {
 
 func toneOf(verdict string) string {
 	switch verdict {
-	case "tuned", "confirmed", "passed":
+	case "tuned", "keep", "passed":
 		return good
 	case "refused":
 		return caution

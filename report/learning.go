@@ -112,7 +112,7 @@ func (l learned) data(s *section) {
 		} else if i := slices.Index(l.g.Inputs, x.Signal); i >= 0 {
 			name = l.input(i)
 		}
-		t.Rows = append(t.Rows, []cell{{Text: name}, {Text: number(x.RMS)}, {Text: percent(x.Independent), Bar: fmt.Sprintf("%.1f%%", 100*min(max(x.Independent, 0), 1))}})
+		t.Rows = append(t.Rows, []cell{{Text: name}, {Text: number(x.RMS)}, {Text: percent(x.Independent), Bar: fmt.Sprint(min(max(int(100*x.Independent), 0), 100), "%")}})
 	}
 	s.table("Excitation", "A fit learns only from the independent part of a signal: the share of its motion that the others do not explain.", t)
 }

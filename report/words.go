@@ -130,10 +130,10 @@ func change(before, after float64, want better) cell {
 	switch {
 	case before == after || math.Abs(ratio-1) < 0.005:
 		return cell{Text: "same"}
-	case !finite(ratio) || ratio <= 0:
+	case math.IsNaN(before) || math.IsNaN(after):
 		return cell{Text: absent}
-	case ratio > 1000 || ratio < 0.001:
-		c.Text = map[bool]string{true: "far higher", false: "far lower"}[ratio > 1]
+	case !(before > 0 && ratio > 0.001 && ratio < 1000):
+		c.Text = map[bool]string{true: "higher", false: "lower"}[after > before]
 	case ratio >= 2:
 		c.Text = digits(ratio, 2) + "×"
 	case ratio <= 0.1:

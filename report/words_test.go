@@ -1,0 +1,61 @@
+package report
+
+import (
+	"math"
+	"testing"
+
+	"github.com/hindgain/hindgain/validate"
+)
+
+func TestNumbersInWords(t *testing.T) {
+	for _, c := range [][2]string{
+		{number(0.012345), "0.0123"}, {number(-1764.2), "−1764"}, {number(999.7), "1000"}, {number(2.5e-7), "2.5e−7"}, {number(3e12), "3e12"},
+		{number(math.Inf(1)), "∞"}, {percent(0.9996), "99.96%"}, {percent(1.0), "100%"}, {count(1234567, "row"), "1,234,567 rows"},
+	} {
+		if c[0] != c[1] {
+			t.Errorf("got %q, want %q", c[0], c[1])
+		}
+	}
+}
+
+func TestChangeSaysWhichWayIsBetter(t *testing.T) {
+	for _, c := range []struct {
+		before, after float64
+		want          better
+		cell          cell
+	}{
+		{10, 6, lower, cell{Text: "−40%", Tone: "better"}},
+		{10, 6, higher, cell{Text: "−40%", Tone: "worse"}},
+		{10, 25, lower, cell{Text: "2.5×", Tone: "worse"}},
+		{10, 0.5, neither, cell{Text: "÷20"}},
+		{10, 10.2, lower, cell{Text: "+2%"}},
+		{0, 0, lower, cell{Text: "same"}},
+		{10, math.Inf(1), lower, cell{Text: "higher", Tone: "worse"}},
+		{0, 3, lower, cell{Text: "higher", Tone: "worse"}},
+		{math.NaN(), 3, lower, cell{Text: absent}},
+	} {
+		if got := change(c.before, c.after, c.want); got != c.cell {
+			t.Errorf("from %v to %v: got %+v, want %+v", c.before, c.after, got, c.cell)
+		}
+	}
+}
+
+func TestRunawayFlightsStillWidenTheBand(t *testing.T) {
+	flights := make([]validate.Trace, 20)
+	for i := range flights {
+		flights[i] = validate.Trace{Time: []float64{0, 1}, X: [][]float64{{float64(i), 0}}}
+		if i >= 18 {
+			flights[i] = validate.Trace{Time: []float64{0}, X: [][]float64{{1e6}}}
+		}
+	}
+	if b := spread(flights, stateOf(0)); b.Low[0] != 1 || b.Low[1] != 0 || b.Y[1] != 1e6 {
+		t.Errorf("the band runs from %v to %v", b.Low, b.Y)
+	}
+}
+
+func TestUnstableSamplesKeepTheDistributionShort(t *testing.T) {
+	s := distribution("", "", []float64{3, math.Inf(1), 1, 2})
+	if last := len(s.X) - 1; s.X[last] != 3 || s.Y[last] != 75 {
+		t.Errorf("the curve ends at %v, %v%%; want 3, 75%%", s.X[last], s.Y[last])
+	}
+}
