@@ -1,0 +1,249 @@
+package mapped
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/hindgain/hindgain/collect/table"
+	"github.com/hindgain/hindgain/fault"
+	"github.com/hindgain/hindgain/problem"
+)
+
+// role is what a signal is to the problem, which decides how it is resampled.
+type role int
+
+const (
+	state  role = iota // interpolated
+	ref                // held
+	input              // held, and averaged over each step
+	dither             // as an input
+)
+
+var prefixes = [...]string{state: "x_", ref: "ref_", input: "u_", dither: "dither_"}
+
+// signal is one column of the dataset: offset plus its weighted terms.
+type signal struct {
+	role   role
+	index  int // among the states or the inputs
+	name   string
+	unit   string
+	terms  []*term
+	offset float64
+}
+
+// term is one column of the recording, as one signal uses it.
+type term struct {
+	signal *signal
+	header string
+	weight float64
+	dials  []dial // the ways in which it may wrap around
+	pace          // as surveyed
+}
+
+// recording is one file and how the problem's signals come from it.
+type recording struct {
+	table   *table.Table
+	mapping problem.Mapping
+	signals []*signal
+	terms   []*term
+	picks   []int // the terms' columns, then those of time and episode if there are any
+	notes   []string
+
+	time, episode int     // places in picks, or -1
+	perSecond     float64 // ticks of the time column; 0 if nothing says
+	ranges        []problem.Range
+
+	pacer  *term // the column on whose samples the steps fall
+	locked bool  // whether those are a whole number of steps apart
+}
+
+// bind finds the columns that the problem needs.
+func bind(t *table.Table, s problem.Spec) (*recording, error) {
+	r, c := &recording{table: t, mapping: s.Log}, columnsOf(t)
+	for role := range dither + 1 {
+		names, units := s.States, s.StateUnits
+		if role >= input {
+			names, units = s.Inputs, s.InputUnits
+		}
+		for i, name := range names {
+			sig := &signal{role: role, index: i, name: name}
+			if i < len(units) {
+				sig.unit = units[i]
+			}
+			if err := r.bindSignal(c, sig); err != nil {
+				return nil, err
+			}
+		}
+	}
+	for _, span := range s.Log.Ranges {
+		if span.File == "" || strings.EqualFold(filepath.Base(span.File), filepath.Base(t.Path)) {
+			r.ranges = append(r.ranges, span)
+		}
+	}
+	if r.ranges == nil && s.Log.Ranges != nil {
+		r.note("no entry of log.ranges is for this file, so all of it is used")
+	}
+	return r, r.bindClock(c, slices.Concat(s.States, s.Inputs))
+}
+
+func (r *recording) note(format string, args ...any) {
+	if note := fmt.Sprintf(format, args...); !slices.Contains(r.notes, note) {
+		r.notes = append(r.notes, note)
+	}
+}
+
+func (r *recording) bindSignal(c columns, sig *signal) error {
+	key, spellings := sig.name, []string{prefixes[sig.role] + sig.name, sig.name}
+	optional := sig.role == ref || sig.role == dither
+	if optional {
+		key, spellings = spellings[0], spellings[:1]
+	}
+	source, stated := r.mapping.Source(key)
+	sum := source.Sum
+	if sum == nil {
+		sum = map[string]float64{source.Column: 1}
+	}
+	for _, name := range slices.Sorted(maps.Keys(sum)) {
+		if name != "" {
+			spellings = []string{name}
+		}
+		i, unit, err := c.find(spellings...)
+		if err != nil || i < 0 && optional && !stated {
+			return err
+		}
+		if i < 0 {
+			return c.missing(cmp.Or(name, key), fmt.Sprintf("Name the right one in the problem file, as in log: {signals: {%s: COLUMN}}", key))
+		}
+		t := &term{signal: sig, header: c.Columns[i].Header}
+		if t.weight, err = r.conversion(t, key, source, unit); err != nil {
+			return err
+		}
+		if t.weight *= sum[name]; source.Scale != nil {
+			t.weight *= *source.Scale
+		}
+		if sig.role == state {
+			t.dials = dialsFor(source.Wrap, cmp.Or(source.Unit, unit), sig.unit, t.weight)
+		}
+		sig.terms, r.terms, r.picks = append(sig.terms, t), append(r.terms, t), append(r.picks, i)
+	}
+	sig.offset, r.signals = source.Offset, append(r.signals, sig)
+	return nil
+}
+
+// conversion returns the factor from a column's unit to the signal's, or to SI
+// if the problem gives the signal none that is known.
+func (r *recording) conversion(t *term, key string, source problem.Source, header string) (float64, error) {
+	name, sig := cmp.Or(source.Unit, header), t.signal
+	from, known := problem.UnitNamed(name)
+	to, wanted := problem.UnitNamed(sig.unit)
+	// The user's own factor may already convert, or change what is measured.
+	scaled := source.Scale != nil && math.Abs(*source.Scale) != 1
+	for _, weight := range source.Sum {
+		scaled = scaled || math.Abs(weight) != 1
+	}
+	alike := wanted && to.SI == from.SI
+	switch {
+	case !utf8.ValidString(name):
+		return 0, fault.Input("%s: the unit of column %q is not UTF-8; save the file as CSV (UTF-8), or give log.signals.%s.unit", r.table.Path, t.header, key)
+	case name == "" || name == sig.unit || source.Unit != "" && from == problem.Unit{SI: "1", Size: 1}:
+		return 1, nil
+	case !known || from.Loose && source.Unit == "" && !alike:
+		r.note("%s is in %s, which was not converted", t.header, name)
+		return 1, nil
+	case wanted && !alike && !scaled && from.SI != "1" && to.SI != "1":
+		return 0, fault.Input("%s: column %q is in %s but %s is in %s; correct the unit in the problem file, or convert with log.signals.%s.scale", r.table.Path, t.header, name, sig.name, sig.unit, key)
+	}
+	size, result := from.Size, from.SI
+	if alike {
+		size, result = from.Size/to.Size, sig.unit
+	}
+	if size != 1 && scaled && source.Unit == "" {
+		return 0, fault.Input("%s: column %q is in %s, and log.signals.%s has its own factor; add unit: %s to convert to %s first, or unit: none not to", r.table.Path, t.header, name, key, name, result)
+	}
+	if size != 1 && source.Unit == "" {
+		r.note("%s was converted from %s to %s", t.header, name, result)
+	}
+	if sig.unit == "" && !scaled && result != "1" {
+		sig.unit = result
+	}
+	return size, nil
+}
+
+func (r *recording) bindClock(c columns, signals []string) error {
+	m := r.mapping
+	pick := func(i int) int {
+		if i < 0 {
+			return -1
+		}
+		r.picks = append(r.picks, i)
+		return len(r.picks) - 1
+	}
+	i, _, err := c.find(cmp.Or(m.Episode, "episode_id"))
+	if r.episode = pick(i); err != nil {
+		return err
+	} else if i < 0 && m.Episode != "" {
+		return c.missing(m.Episode, "Correct log.episode in the problem file")
+	}
+	var unit string
+	switch {
+	case c.IsFlight():
+		r.time, r.perSecond = pick(0), 1
+		return nil
+	case strings.EqualFold(m.Time.Column, problem.NoClock):
+		r.time = -1
+		return nil
+	case m.Time.Column != "":
+		if i, unit, err = c.find(m.Time.Column); i >= 0 && unit == "" {
+			for _, name := range clockNames {
+				unit = cmp.Or(unit, c.suffixUnit(i, name))
+			}
+		}
+	default:
+		i, unit, err = c.findClock(signals)
+	}
+	if r.time = pick(i); err != nil {
+		return err
+	} else if i < 0 {
+		return c.missing(cmp.Or(m.Time.Column, "time"), "Name the clock in the problem file, as in log: {time: COLUMN}, or give log: {time: none, dt: SECONDS}")
+	}
+	r.perSecond = ticksPerSecond(cmp.Or(m.Time.Unit, unit))
+	return nil
+}
+
+// ticksPerSecond returns zero for anything but a unit of time.
+func ticksPerSecond(unit string) float64 {
+	if u, known := problem.UnitNamed(unit); known && u.SI == "s" {
+		return round(1/u.Size, 1e-12)
+	}
+	return 0
+}
+
+// unsure says whether a clock with this step is unlikely to count seconds, and
+// nothing says what it does count.
+func (r *recording) unsure(step float64) bool {
+	return r.time >= 0 && r.perSecond == 0 && step >= 1-steady
+}
+
+// has says whether any signal has the role.
+func (r *recording) has(role role) bool {
+	return slices.ContainsFunc(r.signals, func(s *signal) bool { return s.role == role })
+}
+
+// units returns the units of the states or the inputs, if any is known.
+func (r *recording) units(role role) (units []string) {
+	for _, s := range r.signals {
+		if s.role == role {
+			units = append(units, s.unit)
+		}
+	}
+	if slices.Max(units) == "" {
+		return nil
+	}
+	return units
+}
