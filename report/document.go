@@ -16,6 +16,7 @@ type document struct {
 	Title    string
 	Tone     string
 	Verdict  string
+	Detail   string   // follows the verdict
 	Alerts   []string // shown above the verdict
 	Tiles    []tile
 	Sections []*section
@@ -99,15 +100,20 @@ func (s *section) add(b block) { s.Blocks = append(s.Blocks, b) }
 
 // figure adds charts under one heading, explanation and legend, if there are any.
 func (s *section) figure(heading, text string, charts ...chart.Chart) {
-	b := block{Heading: heading, Text: text, Legend: chart.Legend(charts)}
-	for _, c := range charts {
-		if d := c.Draw(); len(d.Paths)+len(d.Marks) > 0 {
-			b.Plots = append(b.Plots, d)
-		}
-	}
-	if len(b.Plots) > 0 {
+	if b := plotted(heading, text, charts); len(b.Plots) > 0 {
 		s.add(b)
 	}
+}
+
+// plotted draws the charts that have anything to show.
+func plotted(heading, text string, charts []chart.Chart) block {
+	b := block{Heading: heading, Text: text}
+	for _, c := range charts {
+		if d := c.Draw(); len(d.Paths)+len(d.Marks) > 0 {
+			b.Plots, b.Legend = append(b.Plots, d), c.AppendKeys(b.Legend)
+		}
+	}
+	return b
 }
 
 // table adds a table, if it has rows.

@@ -17,12 +17,6 @@ type learned struct {
 	r *validate.Report
 }
 
-// contender is one of the controllers compared.
-type contender struct {
-	name, class string
-	*validate.Score
-}
-
 // contenders lists the baseline, if there is one, and then the candidate.
 func (l learned) contenders() []contender {
 	all := []contender{{l.name(), after, l.r.Candidate}}
@@ -40,14 +34,9 @@ func (l learned) name() string {
 	return "learned"
 }
 
-// replay says that the report is of one sample, flown in place of the nominal plant.
-func (l learned) replay() bool {
-	return slices.ContainsFunc(l.r.Gates, func(g validate.Gate) bool { return g.Name == "replay" })
-}
-
 // plant is what the page calls the plant that is described in full.
 func (l learned) plant() string {
-	if l.replay() {
+	if isReplay(l.r) {
 		return fmt.Sprintf("sample %d", l.r.Candidate.Worst)
 	}
 	return "the nominal plant"
@@ -73,7 +62,7 @@ func (l learned) describe(d *document) {
 	l.gains(d.section("Gains"))
 	l.responses(d.section("Responses"))
 	s = d.section("Held-out samples")
-	l.costs(s)
+	s.costs("cost", "the problem’s units", l.contenders())
 	l.worst(s)
 	s = d.section("Stability")
 	l.poles(s)
@@ -149,16 +138,16 @@ var remedies = map[string]string{
 
 func (l learned) next(s *section) {
 	b := block{Heading: "What to do next"}
-	if l.replay() {
+	if isReplay(l.r) {
 		b.Items = []string{remedies["replay"]}
 	} else if i := slices.IndexFunc(l.r.Gates, func(g validate.Gate) bool { return !g.Passed }); i >= 0 {
 		b.Items = []string{cmp.Or(remedies[l.r.Gates[i].Name], sentence("mend what failed: "+l.r.Gates[i].Detail))}
 	}
 	if l.r.Passed {
-		const rings, often = 2, 0.05
+		const often = 0.05
 		c := l.r.Candidate
-		if ms := peakSensitivity(c); ms > rings {
-			b.Items = append(b.Items, fmt.Sprintf("Peak sensitivity is %s, and above %d a loop rings. Consider a larger cost.R.", number(ms), rings))
+		if ms := peakSensitivity(c); ms > ringing {
+			b.Items = append(b.Items, fmt.Sprintf("Peak sensitivity is %s, and above %d a loop rings. Consider a larger cost.R.", number(ms), ringing))
 		}
 		if c.Saturation > often {
 			b.Items = append(b.Items, fmt.Sprintf("An input is at its limit for %s of the task, where the margins do not apply. Check that the actuators can bear it.", percent(c.Saturation)))

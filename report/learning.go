@@ -101,7 +101,7 @@ func (l learned) data(s *section) {
 		}
 		s.add(block{Text: text})
 	}
-	s.timelines(l.g.Timeline)
+	s.timelines(l.g.Timeline, nil)
 	t := table{Head: []string{"Signal", "RMS", "independent"}}
 	for _, x := range f.Excitation[:min(len(f.Excitation), 3*problem.MaxStates)] {
 		name := clip(x.Signal, mostText)

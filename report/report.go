@@ -12,6 +12,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/hindgain/hindgain/controllers"
 	"github.com/hindgain/hindgain/internal/version"
@@ -35,10 +37,15 @@ func Write(w io.Writer, p Page) error {
 	}
 	r := p.Report
 	d := &document{Title: "validation report", Tone: passTone(r.Passed), Verdict: r.Verdict}
+	if first, rest, found := strings.Cut(r.Verdict, ". "); found && r.Autopilot != nil {
+		d.Verdict, d.Detail = first+".", rest
+	}
 	for _, relaxed := range r.Relaxed {
 		d.Alerts = append(d.Alerts, "Relaxed gate: "+relaxed+".")
 	}
-	if p.Gains != nil && r.Candidate != nil && r.Autopilot == nil {
+	if r.Autopilot != nil {
+		tuned{r.Autopilot, r}.describe(d)
+	} else if p.Gains != nil && r.Candidate != nil {
 		learned{p.Gains, r}.describe(d)
 	}
 	d.section("Provenance").table("", "", p.provenance())
@@ -62,6 +69,9 @@ const (
 	limit     = "limit"
 )
 
+// ringing is the peak sensitivity above which a loop rings.
+const ringing = 2
+
 // hue returns the class of the i-th of several series of equal standing.
 func hue(i int) string { return fmt.Sprint("c", i%6) }
 
@@ -69,7 +79,7 @@ func hue(i int) string { return fmt.Sprint("c", i%6) }
 func gateTable(gates []validate.Gate) table {
 	t := table{Class: "prose"}
 	for _, g := range gates {
-		t.Rows = append(t.Rows, []cell{{Text: g.Name, Tone: passTone(g.Passed)}, {Text: sentence(g.Detail)}})
+		t.Rows = append(t.Rows, []cell{{Text: strings.ReplaceAll(g.Name, "_", " "), Tone: passTone(g.Passed)}, {Text: sentence(g.Detail)}})
 	}
 	return t
 }
@@ -102,9 +112,11 @@ func (p Page) provenance() table {
 	if g := p.Gains; g != nil && g.Method != "" {
 		t.row("fit", clip(fmt.Sprintf("%s, seed %d, by Hindgain %s", g.Method, g.Seed, cmp.Or(g.Version, "of unknown version")), mostText))
 	}
-	if p.Gains != nil {
+	if p.Gains != nil && !slices.Equal(p.Gains.Data, r.Sources) {
 		files("learned from", p.Gains.Data)
+		files("judged on", r.Sources)
+	} else {
+		files("input", r.Sources)
 	}
-	files("judged on", r.Sources)
 	return t
 }

@@ -196,58 +196,17 @@ func (l learned) path(s *section, task validate.Trace) {
 	s.figure("Path", "On "+l.plant()+". Each axis has its own scale.", space, above, miss)
 }
 
-// costs plots the distribution of the samples' costs, and of their ratio to the
-// baseline's on the same plant.
-func (l learned) costs(s *section) {
-	ours := l.r.Candidate.Costs
-	if len(ours) < 2 {
-		return
-	}
-	share := chart.Axis{Label: "samples at or below (%)", Min: -2, Max: 102}
-	c := chart.Chart{X: chart.Axis{Label: "cost (the problem’s units)", Log: true}, Y: share, Shape: "tall"}
-	for _, k := range l.contenders() {
-		c.Series = append(c.Series, distribution(k.name, k.class, k.Costs))
-		c.X.Log = c.X.Log && !slices.Contains(k.Costs, 0)
-	}
-	charts, text := []chart.Chart{c}, "Further left is better. A curve that stops short of 100% has unstable samples."
-	if b := l.r.Baseline; b != nil && len(b.Costs) == len(ours) {
-		ratios, wins := make([]float64, len(ours)), 0
-		for i, cost := range ours {
-			if ratios[i] = cost / b.Costs[i]; cost < b.Costs[i] {
-				wins++
-			}
-		}
-		text = fmt.Sprintf("The %s gains cost less than the baseline on %d of %s. %s", l.name(), wins, count(len(ours), "sample"), text)
-		charts = append(charts, chart.Chart{X: chart.Axis{Label: "cost ÷ the baseline’s on the same plant (ratio)", Log: true}, Y: share, Shape: "tall",
-			Series: []chart.Series{distribution("", after, ratios), {Name: "equal cost", Class: limit, Kind: chart.Upright, X: []float64{1}}}})
-	}
-	s.figure("Cost distribution", text, charts...)
-}
-
-// distribution returns the cumulative distribution of values, in percent. Those
-// that are not finite count as above all others.
-func distribution(name, class string, values []float64) chart.Series {
-	s := chart.Series{Name: name, Class: class}
-	sorted := slices.DeleteFunc(slices.Clone(values), func(v float64) bool { return !finite(v) })
-	slices.Sort(sorted)
-	for i, v := range sorted {
-		s.X, s.Y = append(s.X, v, v), append(s.Y, 100*float64(i)/float64(len(values)), 100*float64(i+1)/float64(len(values)))
-	}
-	return s
-}
-
 // worst shows the candidate's worst sample, by the errors that cost most.
 func (l learned) worst(s *section) {
 	c := l.r.Candidate
-	if l.replay() {
+	if isReplay(l.r) {
 		return
 	}
 	outcome := "is unstable"
 	if finite(c.CostQuantiles.Max) {
 		outcome = "costs " + number(c.CostQuantiles.Max)
 	}
-	s.add(block{Heading: "Worst sample", Text: fmt.Sprintf("Under the %s gains, sample %d %s. For a whole report on it, repeat the validation with:", l.name(), c.Worst, outcome),
-		Code: fmt.Sprintf("--seed %d --replay %d -o replay.json --html replay.html", l.r.Seed, c.Worst)})
+	s.add(replayBlock(l.r, fmt.Sprintf("Under the %s gains, sample %d %s.", l.name(), c.Worst, outcome)))
 	if c.Traces == nil {
 		return
 	}

@@ -32,8 +32,9 @@ func groups[T any](list []T, key func(T) string) (grouped [][]T) {
 	return grouped
 }
 
-// timelines adds a timeline for each recording.
-func (s *section) timelines(spans []problem.Span) {
+// timelines adds a timeline for each recording, beneath any charts that above
+// gives for it. Above may be nil.
+func (s *section) timelines(spans []problem.Span, above func(source string, clock chart.Axis) []chart.Chart) {
 	const mostSources = 12
 	sources := groups(spans, func(s problem.Span) string { return s.Source })
 	for _, source := range sources[:min(len(sources), mostSources)] {
@@ -41,14 +42,21 @@ func (s *section) timelines(spans []problem.Span) {
 		if name := source[0].Source; name != "" {
 			heading += ": " + clip(name, mostText)
 		}
-		s.add(block{Heading: heading, Timeline: newTimeline(source)})
+		t, clock := newTimeline(source)
+		var charts []chart.Chart
+		if above != nil {
+			charts = above(source[0].Source, clock)
+		}
+		b := plotted(heading, "", charts)
+		b.Timeline = t
+		s.add(b)
 	}
 	if len(sources) > mostSources {
 		s.add(block{Text: fmt.Sprintf("The timelines of %s are not drawn.", count(len(sources)-mostSources, "more recording"))})
 	}
 }
 
-func newTimeline(spans []problem.Span) *timeline {
+func newTimeline(spans []problem.Span) (*timeline, chart.Axis) {
 	const mostLanes = 12
 	byReason := groups(spans, func(s problem.Span) string { return s.Dropped })
 	slices.SortStableFunc(byReason, func(a, b []problem.Span) int { return min(len(a[0].Dropped), 1) - min(len(b[0].Dropped), 1) })
@@ -77,5 +85,5 @@ func newTimeline(spans []problem.Span) *timeline {
 		t.Lanes[i].D = d
 	}
 	t.Ticks = ticks
-	return t
+	return t, chart.Axis{Label: timeAxis.Label, Min: from, Max: to}
 }

@@ -30,6 +30,7 @@ type Kind int
 const (
 	Line    Kind = iota
 	Band         // the area between Low and Y
+	Bars         // a vertical line from Low to Y at each X
 	Level        // a horizontal line at Y[0]
 	Upright      // a vertical line at X[0]
 	Dots
@@ -91,13 +92,11 @@ func (s Series) class() string {
 	return s.Class
 }
 
-// Legend lists the named series of some charts, each once.
-func Legend(charts []Chart) (keys []Key) {
-	for _, c := range charts {
-		for _, s := range c.Series {
-			if key := (Key{s.Name, s.class(), symbols[s.Kind]}); s.Name != "" && len(s.X)+len(s.Y) > 0 && !slices.Contains(keys, key) {
-				keys = append(keys, key)
-			}
+// AppendKeys adds the chart's named series to a legend that lacks them.
+func (c Chart) AppendKeys(keys []Key) []Key {
+	for _, s := range c.Series {
+		if key := (Key{s.Name, s.class(), symbols[s.Kind]}); s.Name != "" && len(s.X)+len(s.Y) > 0 && !slices.Contains(keys, key) {
+			keys = append(keys, key)
 		}
 	}
 	return keys

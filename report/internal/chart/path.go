@@ -80,27 +80,34 @@ func trace(x, y scale, s Series) (p pen) {
 	case Upright:
 		y, s.X, s.Y = scale{high: 1}, slices.Repeat(s.X, 2), []float64{0, 1}
 	}
-	n := min(len(s.X), len(s.Y))
-	if s.Kind == Band {
-		n = min(n, len(s.Low))
+	single := s.Kind != Band && s.Kind != Bars
+	if single {
+		s.Low = s.Y
 	}
 	var upper, lower []point
-	for i := 0; i <= n; i++ {
-		if i < n {
-			u, v, w := x.share(s.X[i]), y.share(s.Y[i]), 0.0
-			if s.Kind == Band {
-				w = y.share(s.Low[i])
-			}
-			if !math.IsNaN(u) && !math.IsNaN(v) && !math.IsNaN(w) {
-				if upper = append(upper, at(u, v)); s.Kind == Band {
-					lower = append(lower, at(u, w))
-				}
-				continue
-			}
-		}
+	finish := func() {
 		slices.Reverse(lower)
 		p.stroke(append(thin(upper), thin(lower)...))
 		upper, lower = upper[:0], lower[:0]
 	}
+	gap := false
+	for i := range min(len(s.X), len(s.Y), len(s.Low)) {
+		u, v, w := x.share(s.X[i]), y.share(s.Y[i]), 0.0
+		if !single {
+			w = y.share(s.Low[i])
+		}
+		if math.IsNaN(u) || math.IsNaN(v) || math.IsNaN(w) {
+			gap = true
+			continue
+		}
+		// A gap too narrow to see is bridged, which bounds the number of strokes.
+		if gap && len(upper) > 0 && at(u, v).x-upper[len(upper)-1].x >= column {
+			finish()
+		}
+		if upper, gap = append(upper, at(u, v)), s.Kind == Bars; !single {
+			lower = append(lower, at(u, w))
+		}
+	}
+	finish()
 	return p
 }

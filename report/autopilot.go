@@ -1,0 +1,222 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/hindgain/hindgain/controllers"
+	"github.com/hindgain/hindgain/controllers/pid"
+	"github.com/hindgain/hindgain/problem"
+	"github.com/hindgain/hindgain/report/internal/chart"
+	"github.com/hindgain/hindgain/validate"
+)
+
+// Pilots think in degrees, so an autopilot's page shows angles in them.
+const degrees = 180 / math.Pi
+
+func inDegrees(radians []float64) []float64 {
+	return each(radians, func(v float64) float64 { return v * degrees })
+}
+
+var firmwareNames = map[pid.Firmware]string{pid.PX4: "PX4", pid.ArduPilot: "ArduPilot"}
+
+// tuned describes the tune of a flight log.
+type tuned struct {
+	*validate.Autopilot
+	r *validate.Report
+}
+
+func (t tuned) describe(d *document) {
+	d.Title = clip(strings.Join(strings.Fields(fmt.Sprint("tune of ", cmp.Or(firmwareNames[t.Firmware], string(t.Firmware)), " ", t.FirmwareVersion, " ", t.Vehicle)), " "), mostText)
+	if !t.judged() {
+		d.Tone = caution // a refusal says nothing against the gains flown
+	}
+	alike := len(groups(t.Axes, func(a validate.Axis) string { return a.Reason })) == 1 && !t.judged()
+	s := d.section("Decision")
+	if !alike {
+		d.Tiles = each(t.Axes, t.tile)
+		verdicts := table{Class: "prose"}
+		for _, a := range t.Axes {
+			verdicts.Rows = append(verdicts.Rows, []cell{{Text: a.Name + ": " + t.outcome(a), Tone: t.tone(a)}, {Text: a.Reason}})
+		}
+		s.table("", "", verdicts)
+		d.Detail = "" // the table holds the reasons
+	}
+	t.parameters(s)
+	s.list("What to do next", t.Next...)
+	t.evidence(s)
+	s.list("Notes on the logs", t.Notes...)
+	for _, a := range t.Axes {
+		t.axis(d.section(strings.TrimSuffix(sentence(a.Name), ".")), a)
+	}
+	t.costs(d.section("Held-out samples"))
+	d.section("Data").timelines(t.Timeline, t.traces)
+}
+
+// judged says whether any axis reached validation.
+func (t tuned) judged() bool { return t.r.Candidate != nil }
+
+// outcome is an axis's verdict, unless validation has since overturned it.
+func (t tuned) outcome(a validate.Axis) string {
+	switch {
+	case a.Verdict == controllers.Refused || t.r.Passed:
+		return string(a.Verdict)
+	case slices.ContainsFunc(a.Checks, func(g validate.Gate) bool { return !g.Passed }):
+		return "failed"
+	}
+	return "not cleared"
+}
+
+func (t tuned) tone(a validate.Axis) string { return toneOf(t.outcome(a)) }
+
+func (t tuned) tile(a validate.Axis) tile {
+	x := tile{Label: a.Name, Value: t.outcome(a), Tone: t.tone(a), Note: "left as flown"}
+	switch {
+	case a.Flown == nil || a.Proposed == nil:
+	case a.Verdict == controllers.Tuned:
+		x.Note = fmt.Sprintf("attitude error %s° → %s°\npeak sensitivity %s → %s", digits(a.Flown.Error*degrees, 2), digits(a.Proposed.Error*degrees, 2), number(a.Flown.Sensitivity), number(a.Proposed.Sensitivity))
+	default:
+		x.Note = fmt.Sprintf("attitude error %s°\npeak sensitivity %s", digits(a.Flown.Error*degrees, 2), number(a.Flown.Sensitivity))
+	}
+	return x
+}
+
+// parameters lists those that change, a table for each axis.
+func (t tuned) parameters(s *section) {
+	b := block{Heading: "Parameters to change"}
+	for _, a := range t.Axes {
+		changes := table{Head: []string{a.Name, "flown", "proposed"}}
+		for _, p := range a.Params {
+			if p.Changed() {
+				changes.row(p.Name, digits(p.Flown, 5), digits(p.Proposed, 5))
+			}
+		}
+		if len(changes.Rows) > 0 {
+			b.Tables = append(b.Tables, changes)
+		}
+	}
+	if !t.r.Passed {
+		b.Heading = "Parameters that were not cleared"
+	} else if len(t.Files) > 0 {
+		b.Text = "The files beside this page: " + strings.Join(t.Files, " and ") + "."
+	}
+	if len(b.Tables) > 0 {
+		s.add(b)
+	}
+}
+
+func (t tuned) evidence(s *section) {
+	if !t.judged() {
+		return
+	}
+	source := "a model of each axis identified from recorded flight"
+	if t.r.Evidence == validate.Simulated {
+		source = "the plant file’s simulator"
+	}
+	s.list("Evidence",
+		fmt.Sprintf("Every figure is a prediction from %s. The gains were judged on %s: %s.", source, count(t.r.Samples, "sample"), t.r.Uncertainty),
+		"It cannot show another payload, battery or propeller, fast forward flight, coupling between axes, or what lies above the frequencies that the flight excited. Passing every sample is not a probability of safe flight.")
+}
+
+// traces plots the rates of one log, to stand above its timeline.
+func (t tuned) traces(source string, clock chart.Axis) (charts []chart.Chart) {
+	for _, a := range t.Axes {
+		rate, setpoint := chart.Series{Name: "measured", Class: "thin " + after}, chart.Series{Name: "setpoint", Class: measured}
+		for _, piece := range a.Evidence.Trace {
+			if piece.Source == source {
+				// Each piece ends in a gap.
+				rate.X = append(append(rate.X, piece.Time...), math.NaN())
+				rate.Y, setpoint.Y = append(append(rate.Y, inDegrees(piece.Rate)...), 0), append(append(setpoint.Y, inDegrees(piece.Setpoint)...), 0)
+			}
+		}
+		setpoint.X = rate.X
+		charts = append(charts, chart.Chart{X: clock, Y: chart.Axis{Label: a.Name + " rate (°/s)"}, Shape: "wide", Series: []chart.Series{setpoint, rate}})
+	}
+	return charts
+}
+
+func (t tuned) costs(s *section) {
+	if !t.judged() || t.r.Baseline == nil || isReplay(t.r) {
+		return
+	}
+	score := func(s *validate.Score) *validate.Score { return &validate.Score{Costs: inDegrees(s.Costs)} }
+	s.costs("attitude error", "°, geometric mean of the axes", []contender{{"flown", before, score(t.r.Baseline)}, {"proposed", after, score(t.r.Candidate)}})
+	s.add(replayBlock(t.r, fmt.Sprintf("Sample %d has the largest error under the proposed gains.", t.r.Candidate.Worst)))
+}
+
+// axis shows one axis: what the gains do, then the model and the data behind it.
+// An axis with nothing but a reason to show is left to the top of the page.
+func (t tuned) axis(s *section, a validate.Axis) {
+	s.add(block{Text: sentence(t.outcome(a)) + " " + a.Reason, Tone: t.tone(a)})
+	if a.Next != "" {
+		s.add(block{Heading: "The flight to make", Text: a.Next})
+	}
+	said := len(s.Blocks)
+	if a.Flown != nil && a.Proposed != nil {
+		comparison(s, a)
+		responses(s, a)
+	}
+	identification(s, a)
+	s.table("Checks", "", gateTable(a.Checks))
+	if len(s.Blocks) == said {
+		s.Blocks = nil
+	}
+}
+
+// comparison tabulates the flown and proposed gains' figures.
+func comparison(s *section, a validate.Axis) {
+	type figures = *validate.Figures
+	var tables []table
+	changed := a.Verdict == controllers.Tuned
+	start := func(title string) {
+		head := []string{title, "flown", "proposed", "change"}
+		if !changed {
+			head = head[:2]
+		}
+		tables = append(tables, table{Head: head})
+	}
+	row := func(label string, want better, of func(figures) float64) {
+		if t := &tables[len(tables)-1]; changed {
+			t.compare(label, of(a.Flown), of(a.Proposed), want)
+		} else {
+			t.row(label, number(of(a.Flown)))
+		}
+	}
+	// stable blanks a figure that an unstable loop does not have.
+	stable := func(label string, want better, of func(figures) problem.Float) {
+		row(label, want, func(f figures) float64 {
+			if !f.Stable {
+				return math.NaN()
+			}
+			return float64(of(f))
+		})
+	}
+	start("Response")
+	row("RMS error, sticks (°)", lower, func(f figures) float64 { return degrees * float64(f.StickError) })
+	row("RMS error, gusts (°)", lower, func(f figures) float64 { return degrees * float64(f.GustError) })
+	stable("bandwidth (Hz)", neither, func(f figures) problem.Float { return problem.Float(f.BandwidthHz) })
+	stable("overshoot (%)", lower, func(f figures) problem.Float { return problem.Float(math.Round(1000*float64(f.Overshoot)) / 10) })
+	stable("settling time (s)", lower, func(f figures) problem.Float { return f.Settling })
+	stable("command slew (1/s)", neither, func(f figures) problem.Float { return problem.Float(f.Slew) })
+	stable("peak command (%)", neither, func(f figures) problem.Float { return problem.Float(100 * f.PeakCommand) })
+	stable("command noise (%)", neither, func(f figures) problem.Float { return problem.Float(100 * f.CommandNoise) })
+	start("Margins")
+	row("peak sensitivity", lower, func(f figures) float64 { return float64(f.Sensitivity) })
+	row("the same, 95% of draws", lower, func(f figures) float64 { return float64(f.HeldOutSensitivity) })
+	stable("gain may rise (dB)", higher, func(f figures) problem.Float { return f.GainUpDB })
+	stable("gain may fall (dB)", higher, func(f figures) problem.Float { return f.GainDownDB })
+	stable("phase margin (°)", higher, func(f figures) problem.Float { return f.PhaseDeg })
+	stable("delay margin (ms)", higher, func(f figures) problem.Float { return 1000 * f.DelayS })
+	stable("crossover (Hz)", neither, func(f figures) problem.Float { return problem.Float(f.CrossoverHz) })
+	text := "Predicted under standard stick movements and gusts. Commands are shares of their full range."
+	if !a.Flown.Stable {
+		text += " The flown gains are unstable on this model."
+	}
+	if !a.Proposed.Stable {
+		text += " The proposed gains are unstable on this model."
+	}
+	s.add(block{Text: text, Tables: tables})
+}
