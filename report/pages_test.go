@@ -29,7 +29,7 @@ var kinds = []struct {
 	html  func(testing.TB) []byte
 	shows []string
 }{
-	{"regulator", written(example("wing-lateral")), []string{"Passed", "Weights converging", "Poles", "Cost distribution", "--replay", "Excitation", "deploy export"}},
+	{"regulator", written(example("wing-lateral")), []string{"Passed", "Weights converging", "Poles", "Distribution of cost", "--replay", "Excitation", "deploy export"}},
 	{"tracker", written(example("quadrotor")), []string{"Tracking errors", "in three dimensions", "px (m)"}},
 	{"hand-written", written(handWritten(2, 1, 0.5, "")), []string{"Passed", "candidate", "no baseline"}},
 	{"unstable", written(handWritten(2, 1, -50, "gates: {stable: 0.5}")), []string{"Do not fly", "Relaxed gate", "same units and signs"}},
