@@ -57,10 +57,12 @@ func (c *Controller) Gains() (*controllers.Gains, error) {
 		return nil, fault.Data("%s lacked excitation, so nothing was learned; explore on every input (collect.explore)", slices.Concat(c.spec.States, c.spec.Inputs)[i])
 	}
 	switch {
+	case c.spec.Cost.Discount > 0 && c.critic.ready && !c.model.stabilisedBy(c.critic.best):
+		return nil, fault.Data("the data call the best gain for this cost unstable; lower cost.discount, which forgives slow divergence")
 	case r.accepted == 0 && r.fallbacks > 0 && c.good == nil:
-		return nil, fault.Data("the loop degraded each of the %d times that a learned gain flew. The plant may have lag or delay that the states do not show, or the sensors too much noise; use collect and fit, or raise cost.R", r.fallbacks)
+		return nil, fault.Data("the loop degraded whenever a learned gain flew. The plant may have lag or delay that the states do not show, or the sensors too much noise; use collect and fit, or raise cost.R")
 	case r.accepted == 0 && r.fallbacks == 0:
-		return nil, fault.Data("no learned gain flew a whole trial in %d steps; raise adapt.episodes (it takes at least 4), or lower cost.discount if there is one", r.steps)
+		return nil, fault.Data("no learned gain flew a whole trial in %d steps; raise adapt.episodes (it takes at least 4), and check that the inputs can stabilise the plant", r.steps)
 	case r.accepted > 0 && !c.model.stabilisedBy(c.good):
 		return nil, fault.Data("the data call the last good gain unstable; raise adapt.episodes or collect.explore.size, or use collect and fit")
 	}
@@ -73,7 +75,7 @@ func (c *Controller) Gains() (*controllers.Gains, error) {
 		g.Critic = &controllers.Critic{P: problem.MatrixOf(c.critic.p)}
 	}
 	if r.fallbacks > 0 {
-		g.Fit.Notes = append(g.Fit.Notes, fmt.Sprintf("The loop degraded %d times, and each time the last good gain took over.", r.fallbacks))
+		g.Fit.Notes = append(g.Fit.Notes, fmt.Sprintf("The last good gain took over in %d of the trials, when the loop degraded.", r.fallbacks))
 	}
 	if r.accepted == 0 {
 		g.Fit.Notes = append(g.Fit.Notes, "No learned gain flew well, so this is the starting gain, unchanged.")
