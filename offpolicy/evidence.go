@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/hindgain/hindgain/controllers"
 	"github.com/hindgain/hindgain/dataset"
+	"github.com/hindgain/hindgain/estimate"
 	"github.com/hindgain/hindgain/fault"
 	"github.com/hindgain/hindgain/numeric/lsq"
 	"github.com/hindgain/hindgain/numeric/lti"
@@ -22,10 +22,17 @@ import (
 type evidence struct {
 	spec  problem.Spec
 	dt    float64
-	terms []controllers.Term // s
-	q     *mat.Dense         // the state weight, on s
-	// offset says that the dynamics have a constant term.
-	offset bool
+	model *estimate.Fit
+	// terms is s: the errors, the model's hidden states, the last inputs if
+	// their rate has a cost, the integrals, and from loop on the references.
+	terms     []controllers.Term
+	loop      int
+	generator *estimate.Generator // of those references
+	// setpoints lists the states whose references are not in s, and get feed-forward instead.
+	setpoints []int
+
+	c, q   *mat.Dense // the weight on [s; u], and its block on s
+	offset bool       // the dynamics have a constant term
 	a, b   *mat.Dense // s⁺ = As + Bu
 	flown  *mat.Dense // the gain that flew, estimated
 	fit    controllers.Fit
@@ -33,101 +40,203 @@ type evidence struct {
 
 // usualTerms is the s that data with no surprises lead to.
 func usualTerms(s problem.Spec, meta dataset.Meta) []controllers.Term {
-	terms := controllers.TermsOf(controllers.OfError, s.States, 0)
+	var refs []int
 	if meta.HasRef && s.Cost.Discount > 0 {
-		terms = append(terms, controllers.TermsOf(controllers.OfRef, s.States, 0)...)
+		refs = fedForward(s, lsq.Span(0, len(s.States)))
+	}
+	return layTerms(s, nil, refs)
+}
+
+// fedForward returns the states that learn.feedforward lists, or else usual.
+func fedForward(s problem.Spec, usual []int) []int {
+	if s.Learn.Feedforward == nil {
+		return usual
+	}
+	return slices.DeleteFunc(lsq.Span(0, len(s.States)), func(i int) bool { return problem.Index(s.Learn.Feedforward, s.States[i]) < 0 })
+}
+
+func layTerms(s problem.Spec, hidden []estimate.Past, refs []int) []controllers.Term {
+	terms := controllers.TermsOf(controllers.OfError, s.States, 0)
+	for _, h := range hidden {
+		if h.Input {
+			terms = append(terms, controllers.Term{Of: controllers.OfInput, Signal: s.Inputs[h.Signal], Lag: h.Lag})
+		} else {
+			terms = append(terms, controllers.Term{Of: controllers.OfError, Signal: s.States[h.Signal], Lag: h.Lag})
+		}
+	}
+	for j, name := range s.Inputs {
+		if s.Cost.Rate != nil && !slices.ContainsFunc(hidden, func(h estimate.Past) bool { return h.Input && h.Signal == j && h.Lag == 1 && h.Weights == nil }) {
+			terms = append(terms, controllers.Term{Of: controllers.OfInput, Signal: name, Lag: 1})
+		}
+	}
+	for _, name := range s.States {
+		if s.Learn.IntegralTime(name) > 0 {
+			terms = append(terms, controllers.Term{Of: controllers.OfIntegral, Signal: name})
+		}
+	}
+	for _, i := range refs {
+		terms = append(terms, controllers.Term{Of: controllers.OfRef, Signal: s.States[i]})
 	}
 	return terms
 }
 
-// examine makes the one pass over the data, showing each block to also if that
-// is not nil.
+// examine makes the one pass over the data for a learner that works on the
+// rows, showing each block to also.
 func examine(ctx context.Context, s problem.Spec, src dataset.Source, also func(*dataset.Episode)) (*evidence, error) {
-	if err := s.Check(); err != nil {
-		return nil, err
-	}
-	meta := src.Meta()
-	e := &evidence{spec: s, dt: meta.Dt, terms: usualTerms(s, meta)}
-	n, m := len(e.terms), len(s.Inputs)
-	rows, gram := newRows(s, e.terms, e.dt, 0.98), mat.NewDense(n+m, 2*n+m+1, nil)
-	err := src.Scan(ctx, func(block *dataset.Episode) error {
-		if e.fit.Rows += int64(block.Len()); !block.Continues {
-			e.fit.Episodes++
-		}
-		columns := rows.of(block)
-		for i := range n + m {
-			for j, c := range columns {
-				gram.Set(i, j, gram.At(i, j)+floats.Dot(columns[i], c))
-			}
-		}
-		if also != nil {
-			also(block)
-		}
-		return nil
-	})
+	stats, err := estimate.Gather(ctx, s, src, also)
 	if err != nil {
 		return nil, err
 	}
-	zz := lti.Block(gram, 0, 0, n+m, n+m)
-	if err := e.checkExcitation(zz); err != nil {
+	if critic, _ := s.Basis.Degrees(); critic > 2 {
+		// The plant is said to be nonlinear, which history would only imitate.
+		return pose(ctx, s, stats, estimate.NoHiddenState)
+	}
+	return weigh(ctx, s, stats, estimate.RecordedState)
+}
+
+// historyWorth is the share of the cost that history must save to be in a law.
+const historyWorth = 0.01
+
+// weigh poses the problem on the terms that the statistics call for.
+func weigh(ctx context.Context, s problem.Spec, stats *estimate.Statistics, form estimate.Form) (*evidence, error) {
+	e, err := pose(ctx, s, stats, form)
+	if err != nil || e.model.Hidden == nil || s.Learn.Order != nil || s.Learn.Delay != nil {
+		return e, err
+	}
+	if plain, err := pose(ctx, s, stats, estimate.NoHiddenState); err == nil && e.excessOf(plain) < historyWorth {
+		return plain, nil
+	}
+	return e, ctx.Err()
+}
+
+// excessOf returns what the best gain for other evidence, with fewer terms,
+// would cost on this.
+func (e *evidence) excessOf(other *evidence) float64 {
+	theirs, err := other.optimum()
+	best, err2 := e.optimum()
+	if err != nil || err2 != nil {
+		return math.Inf(1)
+	}
+	k := mat.NewDense(len(e.spec.Inputs), len(e.terms), nil)
+	for at, t := range e.terms {
+		if from := slices.Index(other.terms, t); from >= 0 && e.weights(at) == nil {
+			k.SetCol(at, mat.Col(nil, from, theirs))
+		}
+	}
+	if !e.stabilises(k) {
+		return math.Inf(1)
+	}
+	return e.excess(e.regulator(e.a, e.b), k, best)
+}
+
+func pose(ctx context.Context, s problem.Spec, stats *estimate.Statistics, form estimate.Form) (*evidence, error) {
+	model, err := stats.Fit(ctx, s, form)
+	if err != nil {
 		return nil, err
 	}
-	g, err := lti.Greedy(zz, lti.Block(gram, 0, n+m+1, n+m, n))
+	e := &evidence{spec: s, dt: stats.Meta.Dt, model: model, offset: model.Rest != nil, fit: model.Summary}
+	refs, err := e.chooseReferences(stats)
 	if err != nil {
-		return nil, fault.Data("the signals are too nearly dependent to fit; record with more exploration")
+		return nil, err
 	}
-	e.a, e.b = lti.Identity(n), mat.DenseCopyOf(lti.Block(g, n, 0, m, n).T())
-	e.a.Add(e.a, lti.Block(g, 0, 0, n, n).T())
-	e.flown = mat.DenseCopyOf(lsq.Solve(lti.Block(gram, 0, 0, n, n), lti.Block(gram, 0, n, n, m)).T())
-	e.flown.Scale(-1, e.flown)
-	e.q = mat.NewDense(n, n, nil)
-	e.q.Copy(s.Cost.Q.Dense())
+	e.terms = layTerms(s, model.Hidden, refs)
+	e.loop = len(e.terms) - len(refs)
+	e.a, e.b = e.dynamics(model.System)
+	e.setWeights()
+	e.flown = mat.NewDense(len(s.Inputs), len(e.terms), nil)
+	e.flown.Copy(model.Flown())
 	return e, nil
 }
 
-func (e *evidence) checkExcitation(zz *mat.Dense) error {
-	size, _ := zz.Dims()
-	unit := mat.NewDense(size, size, nil)
-	unit.Apply(func(i, j int, v float64) float64 {
-		if i == j {
-			return 1 + 1e-14
+// chooseReferences returns the references that belong in s. They do if a linear
+// system generates them and a discount keeps the cost of following them finite.
+func (e *evidence) chooseReferences(stats *estimate.Statistics) ([]int, error) {
+	s, recorded := e.spec, stats.Referenced()
+	refs := slices.DeleteFunc(slices.Clone(fedForward(s, recorded)), func(i int) bool { return !slices.Contains(recorded, i) })
+	earlierStates := slices.ContainsFunc(e.model.Hidden, func(h estimate.Past) bool { return !h.Input })
+	if g := stats.Generator(refs); g != nil && s.Cost.Discount > 0 && !earlierStates {
+		if g.Lacking == nil {
+			e.generator, e.fit.Excitation = g, append(e.fit.Excitation, g.Excitation...)
+			return refs, nil
 		}
-		return v / max(math.Sqrt(zz.At(i, i)*zz.At(j, j)), math.SmallestNonzeroFloat64)
-	}, zz)
-	var inverse mat.Dense
-	_ = inverse.Inverse(unit) // a singular matrix is reported below, by signal
-	var lacking []string
-	for i, t := range slices.Concat(e.terms, controllers.TermsOf(controllers.OfInput, e.spec.Inputs, 0)) {
-		x := controllers.Excitation{Signal: t.Signal, RMS: math.Sqrt(zz.At(i, i) / float64(max(1, e.fit.Rows))), Independent: 1 / math.Sqrt(math.Abs(inverse.At(i, i)))}
-		if t.Of == controllers.OfRef {
-			x.Signal = "ref_" + t.Signal
-		}
-		if e.fit.Excitation = append(e.fit.Excitation, x); !(x.Independent > 1e-5 && x.RMS > 0) {
-			lacking = append(lacking, x.Signal)
+		if g.Moves {
+			return nil, fault.Data("these signals lack excitation: %s. They follow from one another, which leaves the feed-forward open; record more episodes, each from a different start of the reference", strings.Join(g.Lacking, ", "))
 		}
 	}
-	if lacking != nil {
-		return fault.Data("these signals lack excitation: %s. Record again with independent exploration noise on every input", strings.Join(lacking, ", "))
+	for i, name := range s.States {
+		inTask := slices.ContainsFunc(s.Task.Reference.Signals, func(signal problem.Signal) bool { return strings.EqualFold(signal.State, name) })
+		if inTask || s.Task.Reference.Generator != nil || slices.Contains(recorded, i) {
+			e.setpoints = append(e.setpoints, i)
+		}
 	}
-	values := lsq.Spectrum(unit)
-	e.fit.Rank, e.fit.Unknowns, e.fit.Condition = size, size, problem.Float(math.Sqrt(values[0]/values[size-1]))
+	e.setpoints = fedForward(s, e.setpoints)
+	return nil, nil
+}
+
+// dynamics extends a system to all of s.
+func (e *evidence) dynamics(system estimate.System) (a, b *mat.Dense) {
+	size, n, modelled := len(e.terms), len(e.spec.States), len(system.Offset)
+	a, b = mat.NewDense(size, size, nil), mat.NewDense(size, len(e.spec.Inputs), nil)
+	a.Copy(system.A)
+	b.Copy(system.B)
+	for at := modelled; at < size; at++ {
+		t := e.terms[at]
+		switch i := problem.Index(e.spec.States, t.Signal); t.Of {
+		case controllers.OfInput:
+			b.Set(at, problem.Index(e.spec.Inputs, t.Signal), 1)
+		case controllers.OfIntegral:
+			a.Set(at, at, 1)
+			a.Set(at, i, e.dt)
+		case controllers.OfRef:
+			// The error is x - r, so it moves by (A - I)r less the step of r.
+			step := e.generator.Step.ColView(at - e.loop)
+			for row := range n {
+				a.Set(row, at, system.A.At(row, i)-step.AtVec(row))
+			}
+			a.Set(i, at, a.At(i, at)-1)
+			for row := e.loop; row < size; row++ {
+				a.Set(row, at, step.AtVec(problem.Index(e.spec.States, e.terms[row].Signal)))
+			}
+			a.Set(at, at, a.At(at, at)+1)
+		}
+	}
+	return a, b
+}
+
+func (e *evidence) setWeights() {
+	s, size, m := e.spec, len(e.terms), len(e.spec.Inputs)
+	e.c = mat.NewDense(size+m, size+m, nil)
+	e.c.Copy(s.Cost.Q.Dense())
+	lti.Block(e.c, size, size, m, m).Copy(s.Cost.R.Dense())
+	change := mat.NewDense(m, size+m, nil) // u less the last u
+	for at, t := range e.terms {
+		if t.Of == controllers.OfIntegral {
+			i, seconds := problem.Index(s.States, t.Signal), s.Learn.IntegralTime(t.Signal)
+			e.c.Set(at, at, s.Cost.Q[i][i]/(seconds*seconds))
+		} else if t.Of == controllers.OfInput && t.Lag == 1 && e.weights(at) == nil {
+			j := problem.Index(s.Inputs, t.Signal)
+			change.Set(j, at, -1)
+			change.Set(j, size+j, 1)
+		}
+	}
+	if s.Cost.Rate != nil {
+		e.c.Add(e.c, lti.Product(change.T(), s.Cost.Rate.Dense(), change))
+	}
+	e.q = lti.Block(e.c, 0, 0, size, size)
+}
+
+// weights returns nil unless entry at of s stands for an actuator's lag, which
+// is then the sum of these weights times that term and the ones before it.
+func (e *evidence) weights(at int) []float64 {
+	if at -= len(e.spec.States); at >= 0 && at < len(e.model.Hidden) {
+		return e.model.Hidden[at].Weights
+	}
 	return nil
 }
 
 // stabilises says whether the data call the loop under k stable, undiscounted.
-func (e *evidence) stabilises(k *mat.Dense) bool {
-	n := len(e.spec.States)
-	return lti.Stable(lti.Block(lti.Close(e.a, e.b, k), 0, 0, n, n))
-}
+func (e *evidence) stabilises(k *mat.Dense) bool { return e.stable(e.a, e.b, k) }
 
-// finish judges a learned gain against the evidence, and makes the gain file.
-func (e *evidence) finish(method string, k *mat.Dense, critic *controllers.Critic) (*controllers.Gains, error) {
-	if !e.stabilises(k) {
-		return nil, fault.Data("the data call the learned gain unstable; record with more exploration, or lower cost.discount")
-	}
-	g := controllers.New(e.spec, controllers.KindLinear, method, e.dt)
-	g.Terms, g.K, g.Critic, g.Fit = e.terms, problem.MatrixOf(k), critic, &e.fit
-	n, m := len(e.spec.States), len(e.spec.Inputs)
-	g.Model = &problem.Model{A: problem.MatrixOf(lti.Block(e.a, 0, 0, n, n)), B: problem.MatrixOf(lti.Block(e.b, 0, 0, n, m)), Dt: e.dt}
-	return g, g.Describe()
+func (e *evidence) stable(a, b, k *mat.Dense) bool {
+	return lti.Stable(lti.Block(lti.Close(a, b, k), 0, 0, e.loop, e.loop))
 }

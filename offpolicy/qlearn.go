@@ -35,7 +35,7 @@ func (QLearn) Fit(ctx context.Context, s problem.Spec, src dataset.Source) (*con
 	if err != nil {
 		return nil, err
 	}
-	policy := qLearner{bellman: b, stage: stageCost(e), gamma: s.Cost.Gamma(e.dt)}
+	policy := qLearner{bellman: b, stage: e.c, gamma: s.Cost.Gamma(e.dt)}
 	chosen, k, rounds := policy, e.start(), policyRounds
 	if asked := s.Learn.ValueIteration(); asked || k == nil {
 		if chosen.sweep, k, rounds = true, mat.NewDense(b.m, b.n, nil), valueRounds; !asked {
@@ -143,13 +143,4 @@ func (l qLearner) critic(data regression, k *mat.Dense) *controllers.Critic {
 		return nil
 	}
 	return &controllers.Critic{P: problem.MatrixOf(quadraticForm(spread(weights, b.critics, len(l.bellman.critic)), l.n)), S: problem.MatrixOf(b.action(weights))}
-}
-
-// stageCost returns C, for which a step costs zᵀCz.
-func stageCost(e *evidence) *mat.Dense {
-	n, m := len(e.terms), len(e.spec.Inputs)
-	c := mat.NewDense(n+m, n+m, nil)
-	c.Copy(e.q)
-	lti.Block(c, n, n, m, m).Copy(e.spec.Cost.R.Dense())
-	return c
 }

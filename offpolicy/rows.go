@@ -31,7 +31,7 @@ type rows struct {
 type line struct {
 	of     string
 	signal int
-	// tracked says that the reference is among the terms. One that is not would
+	// tracked says that references are among the terms. Otherwise they would
 	// be an unmodelled input to x - ref, so then the line holds x itself.
 	tracked bool
 	values  []float64
@@ -44,7 +44,7 @@ func newRows(s problem.Spec, terms []controllers.Term, dt, alpha float64) *rows 
 		signal := names.SignalIndex(t)
 		i := slices.IndexFunc(r.lines, func(l line) bool { return l.of == t.Of && l.signal == signal })
 		if i < 0 {
-			i, r.lines = len(r.lines), append(r.lines, line{of: t.Of, signal: signal, tracked: slices.Contains(terms, controllers.Term{Of: controllers.OfRef, Signal: t.Signal})})
+			i, r.lines = len(r.lines), append(r.lines, line{of: t.Of, signal: signal, tracked: slices.ContainsFunc(terms, func(t controllers.Term) bool { return t.Of == controllers.OfRef })})
 		}
 		r.lineOf, r.lag = append(r.lineOf, i), max(r.lag, t.Lag)
 	}

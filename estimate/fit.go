@@ -1,0 +1,295 @@
+package estimate
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"os"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/hindgain/hindgain/controllers"
+	"github.com/hindgain/hindgain/fault"
+	"github.com/hindgain/hindgain/internal/stream"
+	"github.com/hindgain/hindgain/numeric/lsq"
+	"github.com/hindgain/hindgain/numeric/lti"
+	"github.com/hindgain/hindgain/problem"
+)
+
+func debug(a ...any) {
+	if os.Getenv("HGDEBUG") != "" {
+		fmt.Fprintln(os.Stderr, a...)
+	}
+}
+
+// System is s⁺ = As + Bu + Offset, where s is x and then the hidden states.
+type System struct {
+	A, B   *mat.Dense
+	Offset []float64
+}
+
+// Fit is a model and its uncertainty.
+type Fit struct {
+	System
+	Hidden []Past
+	// Rest is the input that holds the plant at rest, or nil if it needs no trim.
+	Rest    []float64
+	Summary controllers.Fit
+
+	stats     *Statistics
+	structure structure
+	solution  lsq.Solution
+	// doubt multiplies the sampling error of a model that does not explain the data.
+	doubt float64
+}
+
+// Fit finds the model. It follows the problem's learn options, and ignores its cost.
+func (st *Statistics) Fit(ctx context.Context, s problem.Spec, form Form) (f *Fit, err error) {
+	f = &Fit{stats: st, structure: plainStructure(st.plain.m, true), Summary: controllers.Fit{Rows: st.rows, Episodes: st.episodes}}
+	if f.Summary.Excitation, err = st.excitation(); err != nil {
+		return nil, err
+	}
+	if err := st.suits(s.Learn); err != nil {
+		return nil, err
+	}
+	m, misfit := &st.plain, st.misfit
+	if st.history != nil {
+		if f.structure, err = st.history.choose(ctx, s.Learn, form); err != nil {
+			return nil, err
+		}
+		if !f.structure.plain() {
+			m = st.history
+		}
+	}
+	r := m.regression(f.structure, -1, f.structure.instrumented)
+	if rows := r.Data.Total().Rows; rows < float64(2*r.Regressors) {
+		return nil, fault.Data("the episodes are too short for this much history: %.0f transitions are left; record longer ones, or lower learn.order and learn.delay", rows)
+	}
+	if f.solution = r.Solve(); m == st.history {
+		total, freedom := m.comparison(f.structure, -1).Misfit(f.solution.Coefficients)
+		misfit = total / max(1, freedom)
+	}
+	f.doubt = math.Sqrt(max(1, misfit))
+	if trim := s.Learn.Trim; trim == nil && !f.showsOffset() || trim != nil && !*trim {
+		f.structure.constant = false
+		r = m.regression(f.structure, -1, f.structure.instrumented)
+		f.solution = r.Solve()
+	}
+	if !lti.Finite(f.solution.Coefficients) {
+		return nil, fault.Data("the signals are too large or too nearly dependent to fit. %s", explore)
+	}
+	if err := f.checkAboveNoise(r); err != nil {
+		return nil, err
+	}
+	f.System, f.Hidden = f.structure.realise(m.n, f.solution.Coefficients), f.structure.past(m.n)
+	if f.structure.constant {
+		f.Rest = f.rest()
+	}
+	regressors := lsq.Span(0, r.Regressors)
+	f.Summary.Unknowns = r.Regressors
+	f.Summary.Rank, f.Summary.Condition = conditioning(lsq.Submatrix(r.Data.Total().Gram, regressors, regressors))
+	f.explain(m.Instruments, misfit)
+	return f, nil
+}
+
+// suits reports options that these statistics, gathered under others, cannot serve.
+func (st *Statistics) suits(l problem.Learn) error {
+	if !asksForHistory(l) {
+		return nil
+	}
+	order, depth := 0, 0
+	if l.Order != nil {
+		order = *l.Order
+	}
+	if depth = order; l.Delay != nil {
+		depth += *l.Delay + 1
+	}
+	if h := st.history; h == nil || h.Order < order || h.Depth < depth {
+		return fault.Input("these statistics lack the history or instruments that the problem's learn section asks for; write them again with this problem file, or fit the datasets themselves")
+	}
+	return nil
+}
+
+// conditioning returns the rank and condition number of the columns behind a
+// Gram matrix, each scaled to unit length.
+func conditioning(gram *mat.Dense) (int, problem.Float) {
+	var unit mat.Dense
+	unit.Apply(func(i, j int, v float64) float64 {
+		return v / max(math.Sqrt(gram.At(i, i))*math.Sqrt(gram.At(j, j)), math.SmallestNonzeroFloat64)
+	}, gram)
+	rank, condition := lsq.Factorise(gram).Rank, math.Inf(1)
+	var eigen mat.EigenSym
+	if lti.Finite(&unit) && eigen.Factorize(lti.Symmetric(&unit), false) {
+		values := eigen.Values(nil)
+		condition = math.Sqrt(floats.Max(values) / max(0, floats.Min(values)))
+	}
+	return rank, problem.Float(condition)
+}
+
+// significant is how many standard errors make an effect real.
+const significant = 4.5
+
+func (f *Fit) showsOffset() bool {
+	p, n := f.solution.Coefficients.Dims()
+	constant := make([]float64, p)
+	constant[p-1] = 1
+	covariance := f.solution.Covariance(constant)
+	for i := range n {
+		if math.Abs(f.solution.Coefficients.At(p-1, i)) > significant*math.Sqrt(covariance.At(i, i)) {
+			return true
+		}
+	}
+	return false
+}
+
+// rest returns the input that cancels the offset. If none does, as with a
+// sensor's bias, it returns the mean input that flew.
+func (f *Fit) rest() []float64 {
+	coefficients, st := f.solution.Coefficients, f.stats
+	p, n := coefficients.Dims()
+	m := st.plain.m
+	// Each regressor at x = 0 under a steady input, in terms of [u; 1].
+	steady, row := mat.NewDense(p, m+1, nil), n*(1+f.structure.order)
+	for j, path := range f.structure.paths {
+		for t := 0; t < f.structure.taps || t == f.structure.taps && path.pole > 0; t++ {
+			steady.Set(row, j, 1)
+			row++
+		}
+	}
+	steady.Set(p-1, m, 1)
+	mean := mat.NewDense(m+1, 1, nil)
+	mean.Scale(1/float64(st.rows), lti.Block(st.raw, n, n+m, m+1, 1))
+	at := lti.Product(steady, mean)
+	// drift is the step of x per unit of each input, and last at the mean input.
+	drift := lti.Product(coefficients.T(), steady)
+	drift.SetCol(m, mat.Col(nil, 0, lti.Product(coefficients.T(), at)))
+	normal := lti.Product(drift.T(), lsq.Factorise(f.solution.Covariance(mat.Col(nil, 0, at))).Solve(mat.DenseCopyOf(drift)))
+	for j := range m {
+		// What the data leave open stays near the mean.
+		normal.Set(j, j, normal.At(j, j)+f.doubt*f.doubt/(st.rms(n+j)*st.rms(n+j)))
+	}
+	change, left := lsq.Explain(normal, m, lsq.Span(0, m))
+	rest := mat.Col(nil, 0, mean)[:m]
+	if miss := left * math.Sqrt(normal.At(m, m)); miss < f.doubt*(significant+math.Sqrt(float64(n))) || left < 1e-5 {
+		floats.Sub(rest, change)
+	}
+	return rest
+}
+
+// explain notes the choices made.
+func (f *Fit) explain(instruments string, misfit float64) {
+	note := func(format string, args ...any) {
+		f.Summary.Notes = append(f.Summary.Notes, fmt.Sprintf(format, args...))
+	}
+	s, meta := f.structure, f.stats.Meta
+	if s.order > 0 {
+		note("The states do not show all the dynamics, so the model has order %d: it also uses that many earlier samples.", s.order)
+	}
+	for j, p := range s.paths {
+		if p.pole > 0 {
+			note("%s acts after a delay of %d steps, through a lag of %.3g s.", meta.Inputs[j], p.delay, -meta.Dt/math.Log(p.pole))
+		} else if s.taps > 1 {
+			note("%s acts after a delay of %d to %d steps.", meta.Inputs[j], p.delay, p.delay+s.taps-1)
+		} else if p.delay > 0 {
+			note("%s acts after a delay of %d steps.", meta.Inputs[j], p.delay)
+		}
+	}
+	if s.constant {
+		note("The dynamics have a constant term, from a trim or a sensor's bias.")
+	}
+	if s.instrumented {
+		note("The model was fitted with the %s as instrument, so that disturbances under feedback do not bias it.", instruments)
+	}
+	if misfit > 2 {
+		note("No linear model explains these data fully (misfit %.3g, where 1 is noise alone), so the uncertainty is widened %.2g times.", misfit, f.doubt)
+	}
+}
+
+// Draw returns one of the systems that the data support as well as the fit's.
+func (f *Fit) Draw(purpose string, index int) System {
+	return f.structure.realise(f.stats.plain.n, f.solution.Draw(stream.New(0, "model "+purpose, index), f.doubt))
+}
+
+// Model returns the fitted system, arranged as [Fit.ModelOf] says.
+func (f *Fit) Model() problem.Model { return f.ModelOf(f.System) }
+
+// Draws returns count models that are as plausible as [Fit.Model]. Those of
+// different purposes are independent.
+func (f *Fit) Draws(purpose string, count int) []problem.Model {
+	models := make([]problem.Model, count)
+	for i := range models {
+		models[i] = f.ModelOf(f.Draw(purpose, i))
+	}
+	return models
+}
+
+// ModelOf rewrites a system so that its hidden states are zero for a plant that
+// has been at rest: an earlier state becomes the change since then, and an
+// earlier input its difference from Rest.
+func (f *Fit) ModelOf(s System) problem.Model {
+	size, n := len(s.Offset), f.stats.plain.n
+	change, shift := lti.Identity(size), mat.NewDense(size, 1, nil)
+	for i, h := range f.Hidden {
+		if !h.Input {
+			change.Set(n+i, n+i, -1)
+			change.Set(n+i, h.Signal, 1)
+		} else if f.Rest != nil {
+			shift.Set(n+i, 0, f.Rest[h.Signal])
+		}
+	}
+	// change is its own inverse.
+	model := problem.Model{A: problem.MatrixOf(lti.Product(change, s.A, change)), B: problem.MatrixOf(lti.Product(change, s.B)), Dt: f.stats.Meta.Dt}
+	if f.Rest != nil {
+		offset := lti.Product(s.A, shift)
+		offset.Sub(offset, shift)
+		floats.Add(offset.RawMatrix().Data, s.Offset)
+		model.Offset = mat.Col(nil, 0, lti.Product(change, offset))
+	}
+	return model
+}
+
+// HeldOut returns draws for validation. Sampling error misses whatever changes
+// between flights, so each input's strength is also varied by up to a tenth.
+func (f *Fit) HeldOut() []problem.Model {
+	// Large models get fewer draws, to keep a gain file to a few megabytes.
+	size, n := len(f.Offset), f.stats.plain.n
+	models := make([]problem.Model, min(100, max(16, 100_000/(size*size))))
+	for i := range models {
+		s, rng := f.Draw(stream.Validate, i), stream.New(0, "model strength", i)
+		for j := range f.stats.plain.m {
+			extra, rest := 0.1*(2*rng.Float64()-1), 0.0
+			if f.Rest != nil {
+				rest = f.Rest[j]
+			}
+			scale := func(m *mat.Dense, column int) {
+				for row := range n {
+					s.Offset[row] -= extra * m.At(row, column) * rest
+					m.Set(row, column, (1+extra)*m.At(row, column))
+				}
+			}
+			scale(s.B, j)
+			for k, h := range f.Hidden {
+				if h.Input && h.Signal == j {
+					scale(s.A, n+k)
+				}
+			}
+		}
+		models[i] = f.ModelOf(s)
+	}
+	return models
+}
+
+// Flown estimates the gain K, inputs by states, of the feedback u = -Kx that flew.
+func (f *Fit) Flown() *mat.Dense {
+	l := f.stats.plain
+	regressors := append(lsq.Span(0, l.n), l.one())
+	if l.Ref {
+		regressors = append(regressors, lsq.Span(l.ref(0), l.n)...)
+	}
+	data := l.folds[0].Select(slices.Concat(regressors, lsq.Span(l.n, l.m))).Pool(float64(16 + 2*len(regressors)))
+	var k mat.Dense
+	k.Scale(-1, lti.Block(lsq.Regression{Data: data, Regressors: len(regressors), Separately: true}.Solve().Coefficients, 0, 0, l.n, l.m).T())
+	return &k
+}

@@ -1,0 +1,180 @@
+package lsq
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/hindgain/hindgain/numeric/kernel"
+)
+
+const (
+	// reweightings is enough for the weights to settle well inside their own
+	// sampling error. A fixed count keeps the result a smooth function of the data.
+	reweightings = 4
+	// shrinkage of the residuals' correlations keeps a nearly noise-free
+	// combination of responses from taking all the weight.
+	shrinkage = 0.05
+	// maxJoint bounds the unknowns that are solved for together.
+	maxJoint = 400
+)
+
+// Regression explains the columns of some [Bands] by their leading ones, the
+// regressors, weighting each band by the inverse covariance of its residuals.
+// That whitens the noise whatever its colour, so it approaches the
+// prediction-error estimate, which feedback does not bias.
+type Regression struct {
+	Data Bands
+	// Explained, if not nil, is the part of Data that instruments explain, and
+	// makes the estimate two-stage least squares.
+	Explained  Bands
+	Regressors int
+	// Tolerance is the share of a response's RMS below which a residual counts as exact.
+	Tolerance float64
+	// Separately ignores the correlation between responses, which is quicker.
+	Separately bool
+}
+
+// Solution is the result of a [Regression].
+type Solution struct {
+	Coefficients *mat.Dense // regressors by responses
+	factors      []Cholesky // of the normal equations of each group of responses
+}
+
+// Solve finds the coefficients.
+func (r Regression) Solve() Solution {
+	p, moments := r.Regressors, r.Explained
+	if moments == nil {
+		moments = r.Data
+	}
+	responses := r.Data[0].Gram.RawMatrix().Rows - p
+	total := moments.Total().Gram
+	s := Solution{Coefficients: Factorise(Submatrix(total, Span(0, p), Span(0, p))).Solve(Submatrix(total, Span(0, p), Span(p, responses)))}
+	for round := range reweightings {
+		group := 1
+		if round >= reweightings/2 && !r.Separately && p*responses <= maxJoint {
+			group = responses
+		}
+		noise := r.Noise(s.Coefficients)
+		s.factors = s.factors[:0]
+		for first := 0; first < responses; first += group {
+			s.solveGroup(moments, noise, first, group)
+		}
+	}
+	return s
+}
+
+// solveGroup solves Σ W⊗M·vec(X) = Σ vec(CW) for count responses, with W the
+// inverse noise, M the regressors' moments and C their moments with the responses.
+func (s *Solution) solveGroup(moments, noise Bands, first, count int) {
+	p, members := s.Coefficients.RawMatrix().Rows, Span(first, count)
+	left, right := mat.NewDense(p*count, p*count, nil), make([]float64, p*count)
+	for b, band := range moments {
+		covariance, weights := Submatrix(noise[b].Gram, members, members), mat.NewDense(count, count, nil)
+		for i := range count {
+			weights.Set(i, i, 1)
+			covariance.Set(i, i, covariance.At(i, i)*(1+shrinkage+float64(count)/max(1, noise[b].Rows)))
+		}
+		Factorise(covariance).Solve(weights)
+		for i := range count {
+			for j, w := range weights.RawRowView(i) {
+				kernel.Axpy(right[i*p:][:p], w, band.Gram.RawRowView(p + first + j)[:p])
+				for k := 0; k < p && j <= i; k++ {
+					kernel.Axpy(left.RawRowView(i*p + k)[j*p:][:p], w, band.Gram.RawRowView(k)[:p])
+				}
+			}
+		}
+	}
+	factor := Factorise(left)
+	factor.Solve(mat.NewDense(len(right), 1, right))
+	for i := range count {
+		s.Coefficients.SetCol(first+i, right[i*p:][:p])
+	}
+	s.factors = append(s.factors, factor)
+}
+
+// residuals returns the mix of columns that the coefficients leave unexplained.
+func residuals(coefficients *mat.Dense) *mat.Dense {
+	p, responses := coefficients.Dims()
+	mix := mat.NewDense(responses, p+responses, nil)
+	for i := range responses {
+		for j := range p {
+			mix.Set(i, j, -coefficients.At(j, i))
+		}
+		mix.Set(i, p+i, 1)
+	}
+	return mix
+}
+
+// Noise returns the covariance of the residuals in each band, no smaller than
+// the tolerance or the roundoff of the sums.
+func (r Regression) Noise(coefficients *mat.Dense) Bands {
+	const roundoff = 1e-14
+	mix := residuals(coefficients)
+	noise := r.Data.Mix(mix)
+	for b, band := range r.Data {
+		covariance := noise[b].Gram
+		for i := range mix.RawMatrix().Rows {
+			size := 0.0
+			for j, v := range mix.RawRowView(i) {
+				size += math.Abs(v) * math.Sqrt(max(0, band.Gram.At(j, j)))
+			}
+			floor := roundoff*size*size + r.Tolerance*r.Tolerance*band.Gram.At(r.Regressors+i, r.Regressors+i)
+			covariance.Set(i, i, max(0, covariance.At(i, i))+floor)
+		}
+		covariance.Scale(1/max(1, band.Rows), covariance)
+	}
+	return noise
+}
+
+// Misfit measures how much of the residuals the instruments explain. For a true
+// model it is about χ², with the returned degrees of freedom.
+func (r Regression) Misfit(coefficients *mat.Dense) (misfit, freedom float64) {
+	noise := r.Noise(coefficients)
+	for b, band := range r.Explained.Mix(residuals(coefficients)) {
+		for i := range band.Gram.RawMatrix().Rows {
+			if variance := noise[b].Gram.At(i, i); variance > 0 {
+				misfit, freedom = misfit+band.Gram.At(i, i)/variance, freedom+band.Rows
+			}
+		}
+	}
+	return misfit, freedom
+}
+
+// Draw returns coefficients that the data support as well as the solution's,
+// with their sampling error multiplied by scale.
+func (s Solution) Draw(rng *rand.Rand, scale float64) *mat.Dense {
+	draw, column := mat.DenseCopyOf(s.Coefficients), 0
+	p, _ := draw.Dims()
+	for _, factor := range s.factors {
+		step := make([]float64, factor.l.RawMatrix().Rows)
+		for i := range step {
+			step[i] = scale * rng.NormFloat64()
+		}
+		factor.backward(mat.NewDense(len(step), 1, step))
+		for i, v := range step {
+			draw.Set(i%p, column+i/p, draw.At(i%p, column+i/p)+v)
+		}
+		column += len(step) / p
+	}
+	return draw
+}
+
+// Covariance returns that of the error in one combination of the regressors'
+// coefficients, responses by responses.
+func (s Solution) Covariance(combination []float64) *mat.Dense {
+	p, responses := s.Coefficients.Dims()
+	covariance, first := mat.NewDense(responses, responses, nil), 0
+	for _, factor := range s.factors {
+		count := factor.l.RawMatrix().Rows / p
+		x := mat.NewDense(p*count, count, nil)
+		for i := range p * count {
+			x.Set(i, i/p, combination[i%p])
+		}
+		factor.forward(x)
+		covariance.Slice(first, first+count, first, first+count).(*mat.Dense).Mul(x.T(), x)
+		first += count
+	}
+	return covariance
+}

@@ -1,0 +1,118 @@
+package offpolicy
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/hindgain/hindgain/controllers"
+	"github.com/hindgain/hindgain/fault"
+	"github.com/hindgain/hindgain/problem"
+)
+
+const (
+	// designDraws of the model judge a gain. All must be stable under it.
+	designDraws = 40
+	// mostExcess is the share by which a gain's cost may exceed the least: on
+	// the model, and on the median draw.
+	mostExcess = 0.25
+)
+
+// judge refuses a gain that the evidence calls unstable or badly determined,
+// and otherwise returns the standard error of each entry.
+func (e *evidence) judge(method string, k *mat.Dense) (std *mat.Dense, err error) {
+	best, err := e.optimum()
+	if err != nil {
+		return nil, e.errUncontrollable()
+	}
+	if !e.stabilises(best) {
+		return nil, fault.Data("with cost.discount %g the best gain leaves the loop unstable, because the cost ignores whatever grows slower than the discount; lower it", e.spec.Cost.Discount)
+	}
+	nominal := e.regulator(e.a, e.b)
+	if excess := e.excess(nominal, k, best); !e.stabilises(k) || excess > mostExcess {
+		verdict := "unstable"
+		if e.stabilises(k) {
+			verdict = fmt.Sprintf("%.0f%% costlier than the best", 100*excess)
+		}
+		return nil, fault.Data("a linear fit to the same data calls %s's gain %s: the data are too noisy or too few for this method. Use --method addhp, or record with more exploration", method, verdict)
+	}
+	rows, columns := k.Dims()
+	std = mat.NewDense(rows, columns, nil)
+	var excesses []float64
+	for i := range designDraws {
+		a, b := e.dynamics(e.model.Draw("design", i))
+		r := e.regulator(a, b)
+		// A round of policy iteration is a Newton step to the draw's own optimum.
+		own, _, err := r.improve(best)
+		if err != nil || !e.stable(a, b, k) {
+			return nil, e.errUndetermined("a model that fits them equally well is unstable under it")
+		}
+		excesses = append(excesses, e.excess(r, k, own))
+		own.Sub(own, best)
+		own.MulElem(own, own)
+		std.Add(std, own)
+	}
+	slices.Sort(excesses)
+	excess := max(0, excesses[designDraws/2])
+	if excess > mostExcess {
+		return nil, e.errUndetermined(fmt.Sprintf("on models that fit them equally well it costs %.0f%% more than the best", 100*excess))
+	}
+	if excess > 1e-6 {
+		e.fit.Notes = append(e.fit.Notes, fmt.Sprintf("On models that fit the data equally well, this gain costs a median %.2g%% more than the best.", 100*excess))
+	}
+	std.Apply(func(_, _ int, v float64) float64 { return math.Sqrt(v / designDraws) }, std)
+	return std, nil
+}
+
+// excess returns the share by which k costs more than best, from a first error
+// (or, if that is worse, a first reference) of 1/√Qᵢᵢ in each weighted state.
+func (e *evidence) excess(r regulator, k, best *mat.Dense) float64 {
+	p, err := r.evaluate(k)
+	least, err2 := r.evaluate(best)
+	if err != nil || err2 != nil {
+		return math.Inf(1)
+	}
+	var cost, bound [2]float64
+	for i, name := range e.spec.States {
+		for kind, of := range []string{controllers.OfError, controllers.OfRef} {
+			if start, weight := e.steady(of, name), e.spec.Cost.Q[i][i]; weight > 0 {
+				cost[kind] += mat.Inner(start, p, start) / weight
+				bound[kind] += mat.Inner(start, least, start) / weight
+			}
+		}
+	}
+	return max(cost[0]/bound[0], (cost[0]+cost[1])/(bound[0]+bound[1])) - 1
+}
+
+// steady returns the s in which one signal is 1 at every lag.
+func (e *evidence) steady(of, signal string) *mat.VecDense {
+	s := mat.NewVecDense(len(e.terms), nil)
+	for at, t := range e.terms {
+		if t.Of == of && t.Signal == signal {
+			s.SetVec(at, 1)
+		}
+	}
+	return s
+}
+
+func (e *evidence) errUncontrollable() error {
+	return fault.Data("the data show a mode that does not decay, and that no input moves or no weight in cost.Q sees. Check the problem's signals and weights; if they are right, the signals that most lack excitation are %s", e.leastExcited())
+}
+
+func (e *evidence) errUndetermined(why string) error {
+	return fault.Data("the data leave the gain badly determined: %s. The signals that most lack excitation are %s; record for longer, with more exploration on every input", why, e.leastExcited())
+}
+
+// leastExcited names the input and the state with the least variation of their own.
+func (e *evidence) leastExcited() string {
+	var names []string
+	for _, signals := range [][]string{e.spec.Inputs, e.spec.States} {
+		among := slices.DeleteFunc(slices.Clone(e.fit.Excitation), func(x controllers.Excitation) bool { return problem.Index(signals, x.Signal) < 0 })
+		names = append(names, slices.MinFunc(among, func(x, y controllers.Excitation) int { return cmp.Compare(x.Independent, y.Independent) }).Signal)
+	}
+	return strings.Join(names, " and ")
+}
