@@ -154,7 +154,7 @@ func (g *grid) runLocked() bool {
 		}
 	}
 	// A late sample is still the next one; a lost one is not.
-	const late, memory = 0.3, 0.95
+	const late, memory, adrift = 0.45, 0.98, 0.75
 	miss := t.time[i] - want
 	if math.Abs(miss) > late*t.period+t.quantum || i == g.sample {
 		if g.sample+1 < len(t.time) && t.time[g.sample+1]-g.instant > g.dt+t.period/2 && t.time[g.sample+1]-g.instant <= t.gap {
@@ -164,7 +164,7 @@ func (g *grid) runLocked() bool {
 		return false
 	}
 	// Misses that keep one sign mean that the rate has changed.
-	if g.drift = memory*g.drift + miss; math.Abs(g.drift) > late*g.dt+t.quantum {
+	if g.drift = memory*g.drift + miss; math.Abs(g.drift) > adrift*g.dt+t.quantum {
 		return g.bridge()
 	}
 	g.sample, g.instant = i, t.time[i]

@@ -157,6 +157,10 @@ func paceOf(steps, holds []float64) (p pace) {
 	if p.even = 10*len(near) >= 9*len(steps); p.even {
 		// The mean of a rounded clock is uncertain by one quantum in all.
 		span := floats.SumCompensated(near)
+		// A clock that keeps time with an odd late step is truest with it counted.
+		if all := floats.SumCompensated(steps); math.Abs(all/float64(len(steps))*float64(len(near))/span-1) < 0.002 {
+			span, near = all, steps
+		}
 		p.period = round(span/float64(len(near)), 1e-9, max(5e-4, p.quantum/span))
 	} else {
 		p.period = round(stat.Mean(steps, nil), 0.02)
