@@ -37,6 +37,9 @@ func Describe(m dataset.Meta) ([]*Flight, error) {
 	return s.Flights, nil
 }
 
+// MaxRows bounds what [Load] holds: almost two hours at 400 Hz, in about 500 MB.
+const MaxRows = 2_500_000
+
 // Load reads the flights of a dataset, or of each of its files, into memory.
 func Load(ctx context.Context, src dataset.Source) ([]*Flight, error) {
 	parts := []dataset.Source{src}
@@ -44,10 +47,14 @@ func Load(ctx context.Context, src dataset.Source) ([]*Flight, error) {
 		parts = files.Parts()
 	}
 	var all []*Flight
+	var rows int64
 	for _, part := range parts {
 		flights, err := Describe(part.Meta())
 		if err != nil {
 			return nil, err
+		}
+		if rows += part.Meta().Rows; rows > MaxRows {
+			return nil, fault.Input("the flights have over %d samples, more than are tuned at once; use fewer or shorter logs", MaxRows)
 		}
 		data, err := dataset.Load(ctx, part)
 		if err != nil {
@@ -66,7 +73,7 @@ func Load(ctx context.Context, src dataset.Source) ([]*Flight, error) {
 		}
 		all = append(all, flights...)
 	}
-	return all, nil
+	return all, oneVehicle(all)
 }
 
 // fill points the segment's columns at an episode, and says whether that is the

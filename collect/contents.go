@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/hindgain/hindgain/autopilot"
 	"github.com/hindgain/hindgain/dataset"
 )
 
@@ -20,13 +21,23 @@ type Contents struct {
 	Streams  []Stream           `json:"streams"`
 	Params   map[string]float64 `json:"params"`
 	Notes    []string           `json:"notes,omitempty"`
+	// Flights describes an autopilot's log, or those that a dataset was made from.
+	Flights []*autopilot.Flight `json:"flights,omitempty"`
 }
 
 // Stream is one topic or message of a log, or a dataset's one table.
 type Stream struct {
-	Name     string `json:"name"`
-	Instance int    `json:"instance"`
-	Rows     int64  `json:"rows"`
+	Name     string  `json:"name"`
+	Instance int     `json:"instance"`
+	Rows     int64   `json:"rows"`
+	Hz       float64 `json:"hz,omitempty"` // on average
+	Fields   []Field `json:"fields,omitempty"`
+}
+
+// Field is one number in a log's stream.
+type Field struct {
+	Name string `json:"name"`
+	Unit string `json:"unit,omitempty"` // if the log states it
 }
 
 // Signal is the size of one column of a dataset.
@@ -41,6 +52,9 @@ type Signal struct {
 // ContentsOf returns the contents of a dataset before any episode is added.
 func ContentsOf(m dataset.Meta) *Contents {
 	c := &Contents{Format: "dataset", Dt: m.Dt, Notes: m.Notes, Streams: []Stream{{Name: "trajectories"}}, Params: map[string]float64{}}
+	if c.Flights, _ = autopilot.Describe(m); c.Flights != nil {
+		c.Params = c.Flights[len(c.Flights)-1].Params
+	}
 	add := func(want bool, prefix string, names, units []string) {
 		for i := 0; want && i < len(names); i++ {
 			if c.Signals = append(c.Signals, Signal{Name: prefix + names[i]}); i < len(units) {

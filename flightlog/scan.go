@@ -174,7 +174,7 @@ func (s *Scan) gap(g Gap) {
 
 // CutOff records that the file ends inside a record.
 func (s *Scan) CutOff(bytes int) {
-	s.Notes = append(s.Notes, fmt.Sprintf("the log is truncated: its last record is cut off after %d bytes; everything before it was read", bytes))
+	s.Notes = append(s.Notes, fmt.Sprintf("the log is truncated: its last record is cut off after %s; everything before it was read", count(int64(bytes), "byte")))
 }
 
 // Finish returns the index.
@@ -185,7 +185,7 @@ func (s *Scan) Finish() *Index {
 	slices.SortStableFunc(s.Streams, func(a, b *Stream) int { return cmp.Or(cmp.Compare(a.Name, b.Name), a.Instance-b.Instance) })
 	s.To = max(s.To, s.now, s.From)
 	if s.places > 0 {
-		s.Notes = append(s.Notes, fmt.Sprintf("the log is damaged: skipped %d bytes in %s, first at %.1f s; the rest was read", s.bytes, count(s.places, "place"), s.firstDamage))
+		s.Notes = append(s.Notes, fmt.Sprintf("the log is damaged: skipped %s in %s, first at %.1f s; the rest was read", count(s.bytes, "byte"), count(s.places, "place"), s.firstDamage))
 	}
 	if s.dropouts > 0 {
 		s.Notes = append(s.Notes, fmt.Sprintf("the logger reported %s", count(s.dropouts, "dropout")))

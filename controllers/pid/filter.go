@@ -109,3 +109,8 @@ func (a *Axis) GyroResponse(hz float64) complex128 {
 	}
 	return gain
 }
+
+// ArduPilotBandwidth returns the bandwidth of ArduPilot's notch of quality q.
+func ArduPilotBandwidth(hz, q float64) float64 {
+	return hz * (2 + 1/q - math.Sqrt(4+1/(q*q)))
+}

@@ -116,7 +116,7 @@ func (r *reader) interpret(m *message, data []byte) error {
 
 func (r *reader) finish() *flightlog.Index {
 	if r.dropped > 0 {
-		r.Notes = append(r.Notes, fmt.Sprintf("the logger reported %.0f lost records (DSF.Dp)", r.dropped))
+		r.Notes = append(r.Notes, fmt.Sprintf("the logger reported lost records (DSF.Dp reached %.0f)", r.dropped))
 	}
 	return r.Finish()
 }

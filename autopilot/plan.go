@@ -1,0 +1,375 @@
+package autopilot
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hindgain/hindgain/controllers/pid"
+)
+
+// MinLogHz is the slowest logging of rate and command that can be learned from.
+const MinLogHz = 20
+
+const (
+	clearance  = 2.0  // s kept clear of take-off and landing
+	nearHover  = 0.8  // of the usual thrust: land detectors report take-off early
+	idleThrust = 0.05 // below which motors have no authority
+	settling   = 1.0  // s around a change of gains, whose time is only roughly logged
+	shortest   = 3.0  // s in a segment
+	finestStep = 1.0 / 2000
+	// maxSegments is far more than a flight has, yet bounds a dataset's footer.
+	maxSegments = 4096
+)
+
+// A plan is what to take from one log.
+type plan struct {
+	*Flight
+	*survey
+	log      Log
+	fw       firmware
+	by       [columnCount]*track
+	lead     *track // the slower of the rate and the command
+	timeline timeline
+	tunings  []tuning
+	spans    []interval // of the segments
+}
+
+// A tuning is the settings flown from a time on.
+type tuning struct {
+	from float64
+	axes [3]pid.Axis
+}
+
+func newPlan(name string, log Log, fw firmware, s *survey) *plan {
+	f := &Flight{Source: name, Seconds: s.To - s.From, Notes: slices.Clone(s.Notes), Signals: []Signal{}, Segments: []Segment{}}
+	p := &plan{Flight: f, survey: s, log: log, fw: fw, by: s.choose(), timeline: timeline{{Source: name, From: s.From, To: s.To}}}
+	fw.identify(s, f)
+	if !s.date.IsZero() {
+		f.Started = s.date.Add(time.Duration(s.From * 1e9)).UTC().Format(time.RFC3339)
+	}
+	last := p.readSettings()
+	p.dropGround()
+	airborne := p.timeline.used()
+	p.measureRates(airborne)
+	f.Logging = fw.faster(last, f.LogHz)
+	if f.Refusal = p.unusable(last, len(airborne) > 0); f.Refusal == nil {
+		p.dropFaults()
+		p.cutSegments()
+		if last.assumed != nil {
+			p.note("assumed, since the log does not say: %s", strings.Join(last.assumed, ", "))
+		}
+	} else {
+		p.timeline.drop(f.Refusal.Cause, interval{s.From, s.To})
+	}
+	if f.Refusal == nil && len(f.Segments) == 0 {
+		f.Refusal = &Refusal{"no stretch of the flight is usable: " + p.losses(), p.nextFlight()}
+	}
+	f.Timeline = p.timeline
+	return p
+}
+
+func (p *plan) note(format string, args ...any) {
+	p.Flight.Notes = append(p.Flight.Notes, fmt.Sprintf(format, args...))
+}
+
+// readSettings follows the parameters through the log, and returns the last.
+func (p *plan) readSettings() *settings {
+	values := maps.Clone(p.survey.Params)
+	var last *settings
+	read := func(from float64) {
+		last = &settings{values: values, version: p.Version}
+		for i := range p.Flown {
+			last.knobs = nil
+			p.Flown[i], p.Knobs[i] = p.fw.axis(last, i), last.knobs
+		}
+		if n := len(p.tunings); n == 0 || !reflect.DeepEqual(p.tunings[n-1].axes, p.Flown) {
+			p.tunings = append(p.tunings, tuning{from, p.Flown})
+		}
+	}
+	read(math.Inf(-1))
+	for _, c := range p.Changes {
+		if values[c.Name] = c.Value; p.fw.relevant(c.Name) {
+			read(max(c.Time, p.tunings[len(p.tunings)-1].from))
+		}
+	}
+	p.Flight.Params = maps.Clone(values)
+	maps.DeleteFunc(p.Flight.Params, func(name string, _ float64) bool { return !p.fw.relevant(name) })
+	return last
+}
+
+func (p *plan) rotorcraft() bool { return p.Vehicle == Multicopter || p.Vehicle == VTOL }
+
+// dropGround leaves only hovering flight.
+func (p *plan) dropGround() {
+	p.timeline.drop("disarmed", p.when(stateArmed, func(v int) bool { return v == 0 })...)
+	p.timeline.drop("on the ground", p.when(stateLanded, isSet)...)
+	if !p.rotorcraft() {
+		return
+	}
+	p.timeline.drop("forward flight or transition", widen(p.when(stateWingborne, isSet), clearance)...)
+	t := p.by[colThrust]
+	if t == nil {
+		return
+	}
+	thrust := func(c *cell) float64 { return c.thrust / float64(c.steps) / t.fullThrust }
+	p.timeline.drop("motors at idle", t.where(func(c *cell) bool { return thrust(c) < idleThrust })...)
+	var levels []float64
+	for _, c := range t.inside(p.timeline.used()...) {
+		levels = append(levels, thrust(c))
+	}
+	slices.Sort(levels)
+	var edges []interval
+	for _, span := range p.timeline.used() {
+		flying := slices.DeleteFunc(t.inside(span), func(c *cell) bool { return thrust(c) < nearHover*levels[len(levels)/2] })
+		if len(flying) == 0 {
+			edges = append(edges, span)
+			continue
+		}
+		// A log that starts or ends in mid-air has no take-off or landing there.
+		if first := flying[0]; first != &t.cells[0] || span.from > p.From {
+			edges = append(edges, interval{span.from, first.from + clearance})
+		}
+		if last := flying[len(flying)-1]; last != &t.cells[len(t.cells)-1] || span.to < p.To {
+			edges = append(edges, interval{last.to - clearance, span.to})
+		}
+	}
+	p.timeline.drop("take-off or landing", edges...)
+}
+
+func isSet(v int) bool { return v != 0 }
+
+func widen(spans []interval, by float64) []interval {
+	for i, s := range spans {
+		spans[i] = interval{s.from - by, s.to + by}
+	}
+	return spans
+}
+
+// measureRates finds each chosen track's usual step, in flight if there was any.
+func (p *plan) measureRates(airborne []interval) {
+	for i := range p.tracks {
+		t := &p.tracks[i]
+		if t.columns == nil {
+			continue
+		}
+		cells := t.inside(airborne...)
+		if len(cells) == 0 {
+			cells = t.inside(interval{math.Inf(-1), math.Inf(1)})
+		}
+		t.step = usualStep(cells)
+	}
+	for c, t := range p.by {
+		name := column(c).signal()
+		if t == nil {
+			continue
+		}
+		hz := round(1/t.step, 4)
+		if column(c) == colSaturated {
+			p.Signals = append(p.Signals, p.motors())
+		} else if n := len(p.Signals) - 1; n < 0 || p.Signals[n].Name != name {
+			p.Signals = append(p.Signals, Signal{name, t.stream, hz})
+		} else if s := &p.Signals[n]; t != p.by[c-1] {
+			s.From, s.Hz = s.From+", "+t.stream, min(s.Hz, hz)
+		}
+	}
+	if rate, command := p.by[colRate], p.by[colCommand]; rate != nil && command != nil {
+		if p.lead = rate; command.step > unlike*rate.step {
+			p.lead = command
+		}
+		p.LogHz = round(1/p.lead.step, 4)
+	}
+}
+
+// motors describes the signs of saturation, all of which count.
+func (p *plan) motors() Signal {
+	s := Signal{Name: colSaturated.signal()}
+	for i := range p.tracks {
+		if t := &p.tracks[i]; slices.Contains(t.columns, colSaturated) {
+			s.From, s.Hz = strings.TrimPrefix(s.From+", "+t.stream, ", "), max(s.Hz, round(1/t.step, 4))
+		}
+	}
+	return s
+}
+
+// unlike is the ratio of steps past which two tracks were logged at different rates.
+const unlike = 1.2
+
+// usualStep returns the step of the fastest logging that lasts: the rate can be
+// raised in mid-flight.
+func usualStep(cells []*cell) float64 {
+	const lasting = 10 / cellSeconds
+	slices.SortFunc(cells, func(a, b *cell) int { return cmp.Compare(a.step(), b.step()) })
+	fast := cells[min(len(cells)/2, lasting)].step()
+	cells = slices.DeleteFunc(cells, func(c *cell) bool { return c.step() > unlike*fast })
+	// On a steady clock, the cells that differ from the median have lost samples.
+	median := cells[len(cells)/2].step()
+	if steady := slices.DeleteFunc(slices.Clone(cells), func(c *cell) bool { return math.Abs(c.step()/median-1) > 0.002 }); 3*len(steady) > 2*len(cells) {
+		cells = steady
+	}
+	seconds, steps := 0.0, 0
+	for _, c := range cells {
+		seconds, steps = seconds+c.to-c.from, steps+c.steps
+	}
+	return round(seconds/float64(steps), 6)
+}
+
+func round(v float64, digits int) float64 {
+	v, _ = strconv.ParseFloat(strconv.FormatFloat(v, 'g', digits, 64), 64)
+	return v
+}
+
+// dropFaults removes from the flight whatever is missing, wrong or not flown by
+// the logged gains, and splits it where the mode changes.
+func (p *plan) dropFaults() {
+	var damage, dropouts, resets, changes, modes []interval
+	for _, g := range p.Gaps {
+		if g.Damage {
+			damage = append(damage, interval{g.From, g.To})
+		} else {
+			dropouts = append(dropouts, interval{g.From, g.To})
+		}
+	}
+	// Streams reach the file up to a slow step apart, so a place is that vague.
+	p.timeline.drop("damaged records", widen(damage, cellSeconds)...)
+	p.timeline.drop("logger dropout", widen(dropouts, 0.05)...)
+	for _, e := range p.states[stateResets][min(1, len(p.states[stateResets])):] {
+		resets = append(resets, interval{e.time, e.time})
+	}
+	p.timeline.drop("estimator reset", widen(resets, cellSeconds)...)
+	for _, t := range p.tunings[1:] {
+		changes = append(changes, interval{t.from, t.from})
+	}
+	p.timeline.drop("change of gains", widen(changes, settling)...)
+	p.timeline.drop("AutoTune's trial gains", p.when(stateTrial, isSet)...)
+	for _, e := range slices.Concat(p.states[stateMode], p.states[stateSweep]) {
+		modes = append(modes, interval{e.time, e.time})
+	}
+	p.timeline.drop("", modes...)
+	barred := map[string][]interval{}
+	var needsTarget []interval
+	for _, span := range p.timeline.used() {
+		if name, control := p.modeAt(span); control == "" {
+			barred[name] = append(barred[name], span)
+		} else if p.hasTarget(control) {
+			needsTarget = append(needsTarget, span)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(barred)) {
+		p.timeline.drop(name+" mode", barred[name]...)
+	}
+	everywhere := []interval{{p.From, p.To}}
+	p.dropGaps(p.lead, everywhere)
+	for i := range p.tracks {
+		switch t := &p.tracks[i]; {
+		case t.columns == nil || t == p.lead || t.columns[0] >= colThrust:
+		case t.columns[0] == colAttitudeSetpoint:
+			p.dropGaps(t, needsTarget)
+		default:
+			p.dropGaps(t, everywhere)
+		}
+	}
+	if p.by[colAttitudeSetpoint] == nil {
+		p.timeline.drop("attitude setpoint not logged", needsTarget...)
+	}
+}
+
+// hasTarget says whether the attitude loop runs in a class of mode.
+func (p *plan) hasTarget(c Control) bool { return c != Rate || p.Firmware != pid.PX4 }
+
+func (p *plan) modeAt(span interval) (string, Control) {
+	if number, known := p.at(stateMode, (span.from+span.to)/2); known {
+		return p.fw.mode(number)
+	}
+	// Without the mode, the setpoints cannot be taken to be free of feedback.
+	return "unknown", Position
+}
+
+// dropGaps removes the parts of spans that a track does not cover soundly.
+func (p *plan) dropGaps(t *track, spans []interval) {
+	drop := func(reason string, cuts []interval) { p.timeline.drop(reason, overlap(cuts, spans)...) }
+	// Interpolation may bridge one lost sample, or a few that are close together.
+	longest, slowest := max(2.6*t.step, 0.02), 1.5*t.step
+	if t.columns[0].isAngle() {
+		// These only instrument the fit, and a setpoint's rate varies with the mode.
+		longest, slowest = max(3.6*t.step, 0.12), max(slowest, 0.12)
+	}
+	drop(fmt.Sprintf("%s logged slowly", t.stream), t.where(func(c *cell) bool { return c.step() > slowest && c.longest < 1.5*c.step() && c.steps > 1 }))
+	gaps := t.where(func(c *cell) bool { return c.longest > longest || c.step() > slowest })
+	drop("gap in "+t.stream, gaps)
+	for _, edge := range []interval{{p.From, t.cells[0].from}, {t.cells[len(t.cells)-1].to, p.To}} {
+		if edge.to-edge.from < cellSeconds {
+			drop("edge of the log", []interval{edge})
+		} else {
+			drop(t.stream+" not logged", []interval{edge})
+		}
+	}
+	for _, reason := range []string{reasonImplausible, reasonTilted} {
+		if t.implausible != nil {
+			// The sample that ends a cell also starts the next.
+			drop(reason, widen(t.where(func(c *cell) bool { return t.implausible(&c.peak) == reason }), longest))
+		}
+	}
+	if t.disordered > 0 {
+		p.note("skipped %d rows of %s that were out of time order", t.disordered, t.stream)
+	}
+}
+
+// overlap returns what two lists have in common. Each is in order of its starts.
+func overlap(a, b []interval) (both []interval) {
+	for len(a) > 0 && len(b) > 0 {
+		if from, to := max(a[0].from, b[0].from), min(a[0].to, b[0].to); from < to {
+			both = append(both, interval{from, to})
+		}
+		if a[0].to < b[0].to {
+			a = a[1:]
+		} else {
+			b = b[1:]
+		}
+	}
+	return both
+}
+
+// cutSegments makes a segment of each span that is left.
+func (p *plan) cutSegments() {
+	p.timeline.drop(fmt.Sprintf("under %g s long", shortest), slices.DeleteFunc(p.timeline.used(), func(s interval) bool { return s.to-s.from >= shortest })...)
+	spans := p.timeline.used()
+	p.spans = spans[:min(len(spans), maxSegments)]
+	p.timeline.drop(fmt.Sprintf("past the limit of %d segments", maxSegments), spans[len(p.spans):]...)
+	for _, span := range p.spans {
+		i, _ := slices.BinarySearchFunc(p.tunings, span.from, func(t tuning, at float64) int { return cmp.Compare(t.from, at) })
+		s := Segment{Flown: p.tunings[i-1].axes, HasSticks: p.by[colStick] != nil && len(p.by[colStick].inside(span)) > 0}
+		s.Mode, s.Control = p.modeAt(span)
+		if t := p.by[colSweep]; t != nil && len(t.inside(span)) > 0 {
+			sid, _ := p.at(stateSweep, (span.from+span.to)/2)
+			s.setSweep(sid)
+		}
+		p.Segments = append(p.Segments, s)
+	}
+	if len(p.spans) == 0 {
+		return
+	}
+	if p.by[colSaturated] == nil {
+		p.note("the motors are not logged, so saturation is judged from the commands and thrust alone")
+	}
+	p.Noise = p.spectrum()
+}
+
+// layOut places each segment's rows on a grid of the given step that starts on
+// a logged sample, so that an evenly logged signal is not interpolated at all.
+func (p *plan) layOut(dt float64) {
+	for i, span := range p.spans {
+		s, first := &p.Segments[i], span.from
+		if cells := p.lead.inside(span); len(cells) > 0 {
+			first = cells[0].from
+		}
+		s.Start, s.Dt = first+math.Ceil((span.from-first)/p.lead.step-1e-6)*p.lead.step, dt
+		s.Rows = max(1, int((span.to-s.Start)/dt+1e-6))
+	}
+}
