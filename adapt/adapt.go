@@ -97,8 +97,8 @@ func New(s problem.Spec, dt float64, start *controllers.Gains) (*Controller, err
 // supported refuses what a gain on x - ref cannot honour.
 func supported(s problem.Spec, start *controllers.Gains) error {
 	const instead = "use collect and fit instead"
-	if s.Cost.Rate != nil {
-		return fault.Input("the actor-critic cannot weigh input changes (cost.rate); remove that, or %s", instead)
+	if key := s.BeyondFeedback(); key != "" {
+		return fault.Input("the actor-critic learns a plain gain on x - ref and cannot honour %s; remove that, or %s", key, instead)
 	}
 	if start == nil {
 		return nil

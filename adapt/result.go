@@ -49,23 +49,25 @@ func (c *Controller) snapshot() {
 }
 
 // Gains returns the last good gain, with the histories of the weights and poles.
-// It refuses if there is none, or if the data now call it unstable.
+// It refuses if there is none, or if it was learned and the data now call it
+// unstable.
 func (c *Controller) Gains() (*controllers.Gains, error) {
 	r := c.record
 	if i := c.model.undetermined(); i >= 0 {
 		return nil, fault.Data("%s lacked excitation, so nothing was learned; explore on every input (collect.explore)", slices.Concat(c.spec.States, c.spec.Inputs)[i])
 	}
 	switch {
+	case c.spec.Cost.Discount > 0 && c.critic.ready && !c.model.stabilisedBy(c.critic.best):
+		return nil, fault.Data("the data call the best gain for this cost unstable; lower cost.discount, which forgives slow divergence")
 	case r.accepted == 0 && r.fallbacks > 0 && c.good == nil:
-		return nil, fault.Data("the loop degraded each of the %d times that a learned gain flew. The plant may have lag or delay that the states do not show, or the sensors too much noise; use collect and fit, or raise cost.R", r.fallbacks)
+		return nil, fault.Data("the loop degraded whenever a learned gain flew. The plant may have lag or delay that the states do not show, or the sensors too much noise; use collect and fit, or raise cost.R")
 	case r.accepted == 0 && r.fallbacks == 0:
-		return nil, fault.Data("no learned gain flew a whole trial in %d steps; raise adapt.episodes (it takes at least 4), or lower cost.discount if there is one", r.steps)
-	case !c.model.stabilisedBy(c.good):
+		return nil, fault.Data("no learned gain flew a whole trial in %d steps; raise adapt.episodes (it takes at least 4), and check that the inputs can stabilise the plant", r.steps)
+	case r.accepted > 0 && !c.model.stabilisedBy(c.good):
 		return nil, fault.Data("the data call the last good gain unstable; raise adapt.episodes or collect.explore.size, or use collect and fit")
 	}
 	g := controllers.New(c.spec, controllers.KindLinear, Method, c.dt)
 	g.K, g.U0 = problem.MatrixOf(c.good), slices.Clone(c.gains.U0)
-	g.Model = &problem.Model{A: problem.MatrixOf(c.model.a()), B: problem.MatrixOf(c.model.b()), Dt: c.dt}
 	change := distance(c.good, c.critic.best)
 	g.Fit = &controllers.Fit{Rows: int64(r.steps), Episodes: r.episodes, Iterations: r.steps, History: slices.Clone(r.history),
 		Converged: change < settled, Stop: fmt.Sprintf("the flights ended with the gain %.2g%% from the critic's best", 100*change)}
@@ -73,10 +75,12 @@ func (c *Controller) Gains() (*controllers.Gains, error) {
 		g.Critic = &controllers.Critic{P: problem.MatrixOf(c.critic.p)}
 	}
 	if r.fallbacks > 0 {
-		g.Fit.Notes = append(g.Fit.Notes, fmt.Sprintf("The loop degraded %d times, and each time the last good gain took over.", r.fallbacks))
+		g.Fit.Notes = append(g.Fit.Notes, fmt.Sprintf("The last good gain took over in %d of the trials, when the loop degraded.", r.fallbacks))
 	}
 	if r.accepted == 0 {
 		g.Fit.Notes = append(g.Fit.Notes, "No learned gain flew well, so this is the starting gain, unchanged.")
+	} else {
+		g.Model = &problem.Model{A: problem.MatrixOf(c.model.a()), B: problem.MatrixOf(c.model.b()), Dt: c.dt}
 	}
 	return g, g.Describe()
 }

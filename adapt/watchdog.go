@@ -7,7 +7,7 @@ import "math"
 // differ by less; a false alarm only pauses the actor.
 const (
 	peakAlarm = 25
-	meanAlarm = 4
+	meanAlarm = 10
 )
 
 // watchdog judges the loop by the state's cost alone, so that it needs no model.
