@@ -72,7 +72,7 @@ func newBench(g *controllers.Gains, sim *plant.Simulator, o Options) (b *bench, 
 		enter(s.Limits.Tightest(sim.Limits, m), func(l problem.Limits) controllers.Policy { return controllers.Baseline(s, sim.Dt, l) })
 	}
 	l, ok := b.draw(nominalSample).(plant.Linearisable)
-	b.exact = ok && l.Ideal() && g.Kind == controllers.KindLinear && !b.actuator.Limited() && !s.Task.Reference.Stated() && s.Cost.Rate == nil &&
+	b.exact = ok && l.Ideal() && g.Kind == controllers.KindLinear && !b.actuator.Limited() && !s.Task.Reference.Stated() && s.Task.Start == nil && s.Cost.Rate == nil &&
 		!slices.ContainsFunc(slices.Concat(g.U0, s.Baseline.U0), func(v float64) bool { return v != 0 }) &&
 		!slices.ContainsFunc(b.entrants, func(e entrant) bool { return e.small.memory > 0 })
 	if work := int64(b.samples) * int64(b.steps); b.steps > maxValues/n || !b.exact && work > maxWork {
