@@ -2,7 +2,6 @@ package offpolicy
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -99,11 +98,7 @@ func (l *integralLearner) start() (*mat.Dense, error) {
 	if k := e.start(); k != nil {
 		return k, nil
 	}
-	var a, b mat.Dense
-	root := math.Sqrt(e.spec.Cost.Gamma(e.dt))
-	a.Scale(root, e.a)
-	b.Scale(root, e.b)
-	k, _, err := lti.Riccati(&a, &b, e.q, e.spec.Cost.R.Dense())
+	k, err := e.optimum()
 	if err != nil {
 		return nil, fault.Data("irl needs a stabilising gain to start from, and the data show none; state one as the problem's baseline, or record with more exploration")
 	}

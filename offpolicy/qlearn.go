@@ -96,10 +96,7 @@ func (b *backup) action(weights []float64) *mat.Dense {
 
 // onPolicy returns the weights of zᵀSz with u = -Ks.
 func (b *backup) onPolicy(s, k *mat.Dense) []float64 {
-	m := mat.NewDense(b.n+b.m, b.n, nil)
-	m.Copy(lti.Identity(b.n))
-	lti.Block(m, b.n, 0, b.m, b.n).Scale(-1, k)
-	return quadraticWeights(lti.Product(m.T(), s, m), b.critics)
+	return quadraticWeights(sandwich(closing(k), s), b.critics)
 }
 
 // evaluate returns the weights of the actor's value function; nil if singular.
@@ -122,7 +119,7 @@ func (l qLearner) improve(data regression) improvement {
 			return nil, nil, errSingular("qlearn")
 		}
 		s := b.action(weights)
-		next, err := lti.Greedy(lti.Block(s, l.n, l.n, l.m, l.m), lti.Block(s, l.n, 0, l.m, l.n))
+		next, err := regulator{n: l.n, m: l.m}.actor(s)
 		if err != nil {
 			return nil, nil, errSingular("qlearn")
 		}
