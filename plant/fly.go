@@ -25,7 +25,11 @@ type Flight struct {
 
 // TaskFlight returns the problem's own task, with a first error drawn from rng.
 func TaskFlight(s problem.Spec, dt float64, c controllers.Controller, rng *rand.Rand) Flight {
-	return Flight{Controller: c, Inputs: len(s.Inputs), Steps: s.TaskSteps(dt), Initial: scatter(s.TaskInitial(), rng),
+	initial := scatter(s.TaskInitial(), rng)
+	for i := range initial {
+		initial[i] += s.Task.Start.At(i)
+	}
+	return Flight{Controller: c, Inputs: len(s.Inputs), Steps: s.TaskSteps(dt), Initial: initial,
 		OnReference: s.Task.Reference.Smooth(), Reference: s.Path(dt, nil)}
 }
 

@@ -223,7 +223,7 @@ func TestWingsHaveThePublishedOpenLoopPoles(t *testing.T) {
 		"wing-longitudinal": {{0.9394, 0}, {0.9950, 0.0431}, {0.9954, 0}, {0.9994, 0.0084}},
 		"wing-lateral":      {{0.7687, 0}, {0.9945, 0.0120}, {0.9971, 0.0539}, {1, 0.0036}, {1.0016, 0}},
 	} {
-		for _, name := range []string{name} {
+		for _, name := range []string{name, name + "-robust"} {
 			_, sim := example(name)
 			a, _ := sim.Nominal.Draw(seeded(1)).(Linearisable).Linearise()
 			for _, polar := range published {

@@ -55,12 +55,26 @@ func readAirframe(f *File) (*airframe, error) {
 	return a, err
 }
 
-// pd returns the attitude gain, on attitudeStates, that gives each axis of the
+// attitudeLaw has a row for each attitude input. It is held in vectors, not run
+// as a gain file, because it acts at every step of the integration.
+type attitudeLaw [3]attitudeRow
+
+type attitudeRow struct {
+	u0            float64
+	angles, rates vec
+}
+
+// of returns the input for the errors ref - x.
+func (r *attitudeRow) of(angles, rates vec) float64 {
+	return r.u0 + r.angles.dot(angles) + r.rates.dot(rates)
+}
+
+// pd returns the attitude law that gives each axis of the
 // nominal vehicle the stated frequency and damping.
-func (a *airframe) pd() [3][2]vec {
+func (a *airframe) pd() attitudeLaw {
 	per := newRigid(a.mass, a.gravity, a.inertia, a.torque(), vec{}).perUnit
 	p, d := a.frequency*a.frequency, 2*a.damping*a.frequency
-	return [3][2]vec{{{x: p / per.x}, {x: d / per.x}}, {{y: p / per.y}, {y: d / per.y}}, {{z: p / per.z}, {z: d / per.z}}}
+	return attitudeLaw{{0, vec{x: p / per.x}, vec{x: d / per.x}}, {0, vec{y: p / per.y}, vec{y: d / per.y}}, {0, vec{z: p / per.z}, vec{z: d / per.z}}}
 }
 
 // quadrotor is the six-degree-of-freedom vehicle, as one of its loops sees it.
@@ -72,9 +86,9 @@ type quadrotor struct {
 
 	// The rest belongs to the position loop.
 	cascade    bool
-	k          [3][2]vec // each attitude input's gain on the angles, and on the rates
-	weight     float64   // of the nominal vehicle, which is all that a controller knows
-	aim, sense float64   // the share of its gap that the aim closes in a substep, and the accelerometer in a step
+	k          attitudeLaw
+	weight     float64 // of the nominal vehicle, which is all that a controller knows
+	aim, sense float64 // the share of its gap that the aim closes in a substep, and the accelerometer in a step
 }
 
 func quadrotorBody(f *File, s problem.Spec) (body, error) {
@@ -101,7 +115,7 @@ func quadrotorBody(f *File, s problem.Spec) (body, error) {
 		if !q.cascade {
 			return nil, fault.Input("--inner is for the position loop, and these gains are for the attitude loop itself")
 		}
-		if q.k, err = attitudeGain(f.inner); err != nil {
+		if q.k, err = attitudeLawOf(f.inner); err != nil {
 			return nil, err
 		}
 		a.innerDt = f.inner.Dt
@@ -120,23 +134,22 @@ func quadrotorBody(f *File, s problem.Spec) (body, error) {
 	}, nil
 }
 
-// attitudeGain reads the attitude loop from a gain file.
-func attitudeGain(g *controllers.Gains) (k [3][2]vec, err error) {
+// attitudeLawOf reads the attitude loop from a gain file.
+func attitudeLawOf(g *controllers.Gains) (law attitudeLaw, err error) {
 	limits := g.Limits().Actuator(len(g.Inputs), g.Dt)
 	slots, err1 := order("states", attitudeStates, g.States, len(attitudeStates))
 	inputs, err2 := order("inputs", attitudeInputs, g.Inputs, len(attitudeInputs))
-	if err1 != nil || err2 != nil || g.Kind != controllers.KindLinear || !slices.Equal(g.AllTerms(), controllers.TermsOf(controllers.OfError, g.States, 0)) ||
-		limits.Limited() || slices.ContainsFunc(g.U0, func(v float64) bool { return v != 0 }) {
-		return k, fault.Input("--inner takes the law u = -K (x - ref), without limits, on %s; learn one from the example quadrotor-attitude", strings.Join(attitudeStates, ", "))
+	if err1 != nil || err2 != nil || g.Kind != controllers.KindLinear || !slices.Equal(g.AllTerms(), controllers.TermsOf(controllers.OfError, g.States, 0)) || limits.Limited() {
+		return law, fault.Input("--inner takes the law u = u0 - K (x - ref), without limits, on %s; learn one from the example quadrotor-attitude", strings.Join(attitudeStates, ", "))
 	}
 	for i, row := range g.K {
 		var r [6]float64
 		for j, v := range row {
 			r[slots[j]] = v
 		}
-		k[inputs[i]] = [2]vec{{r[0], r[1], r[2]}, {r[3], r[4], r[5]}}
+		law[inputs[i]] = attitudeRow{problem.Each(g.U0).At(i), vec{r[0], r[1], r[2]}, vec{r[3], r[4], r[5]}}
 	}
-	return k, nil
+	return law, nil
 }
 
 func (q *quadrotor) size() int { return len(q.slots) }
@@ -186,7 +199,7 @@ func (q *quadrotor) chase(s *pose, aimed *vec, command vec) (mean vec) {
 	for range q.substeps {
 		rate := target.along(-1, *aimed).scaled(perGap)
 		angles, rates := aimed.along(-1, s.a), rate.along(-1, s.w)
-		u := vec{k[0][0].dot(angles) + k[0][1].dot(rates), k[1][0].dot(angles) + k[1][1].dot(rates), k[2][0].dot(angles) + k[2][1].dot(rates)}
+		u := vec{k[0].of(angles, rates), k[1].of(angles, rates), k[2].of(angles, rates)}
 		mean, *aimed = mean.plus(q.step(s, want, u, h)), aimed.along(h, rate)
 	}
 	return mean.scaled(1 / float64(q.substeps))

@@ -1,19 +1,150 @@
-// Package robust learns one gain for a family of plants.
+// Package robust learns one gain for a family of plants, from episodes that were
+// each flown on a different member. It identifies a model per episode, and never
+// sees a true plant.
+//
+// Starting from the Riccati gain of the median model, it minimises the mean over
+// the models of a concave function of log J, with J the cost over a long but
+// finite horizon. J is finite for an unstable loop too, so its gradient points
+// towards stability.
 package robust
 
 import (
 	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/hindgain/hindgain/controllers"
 	"github.com/hindgain/hindgain/dataset"
+	"github.com/hindgain/hindgain/estimate"
 	"github.com/hindgain/hindgain/fault"
+	"github.com/hindgain/hindgain/internal/stream"
+	"github.com/hindgain/hindgain/numeric/lti"
 	"github.com/hindgain/hindgain/problem"
 )
 
-// Learner designs on a model identified per episode.
+const (
+	leastModels = 10
+	// One model in heldOutShare takes no part in the design, up to mostHeldOut.
+	heldOutShare, mostHeldOut = 5, 500
+	// The design uses at most mostModels of eight states, and fewer of more, as
+	// the work grows with the cube; but always leastDesigned if it has them.
+	mostModels, leastDesigned = 3000, 100
+	// timeConstants is the default horizon.
+	timeConstants = 256
+)
+
+// Learner designs on a model identified per episode. Seed picks those held out.
 type Learner struct{ Seed uint64 }
 
-// Fit is not built yet.
-func (Learner) Fit(context.Context, problem.Spec, dataset.Source) (*controllers.Gains, error) {
-	return nil, fault.Input("this method is not built yet")
+// Fit learns a gain on x - ref.
+func (l Learner) Fit(ctx context.Context, s problem.Spec, src dataset.Source) (*controllers.Gains, error) {
+	if err := s.Check(); err != nil {
+		return nil, err
+	}
+	if key := s.BeyondFeedback(); key != "" {
+		return nil, fault.Input("robust learns a plain gain on x - ref and cannot honour %s; remove that, or use --method addhp", key)
+	}
+	fits, err := estimate.Episodes(ctx, s, src)
+	if err != nil {
+		return nil, err
+	}
+	if len(fits) < leastModels {
+		return nil, fault.Data("only %d episodes determine a model, and robust needs %d or more; record more, each on another vehicle or draw (collect.vary)", len(fits), leastModels)
+	}
+	models, fit := make([]problem.Model, len(fits)), &controllers.Fit{Episodes: len(fits)}
+	for i, f := range fits {
+		models[i] = f.Model()
+		fit.Rows += f.Summary.Rows
+	}
+	return l.design(ctx, s, models, fit)
+}
+
+// design learns the gain for identified models, and completes fit.
+func (l Learner) design(ctx context.Context, s problem.Spec, models []problem.Model, fit *controllers.Fit) (*controllers.Gains, error) {
+	stream.New(l.Seed, "robust split", 0).Shuffle(len(models), func(i, j int) { models[i], models[j] = models[j], models[i] })
+	n, kept := len(s.States), min(len(models)/heldOutShare, mostHeldOut)
+	heldOut, used := models[:kept], models[kept:]
+	used = used[:min(len(used), mostModels, max(leastDesigned, mostModels*8*8*8/(n*n*n)))]
+	centre := median(used)
+	a, b := centre.A.Dense(), centre.B.Dense()
+	riccati, value, err := lti.Riccati(a, b, s.Cost.Q.Dense(), s.Cost.R.Dense())
+	if err != nil {
+		return nil, fault.Data("no gain stabilises the median of the models; check the problem's signals and weights, and that the episodes are of one family")
+	}
+	u := unitsOf(s, value)
+	d := &design{q: weigh(s.Cost.Q.Dense(), u.x), r: weigh(s.Cost.R.Dense(), u.u), doublings: doublings(s, centre.Dt, lti.Radius(lti.Close(a, b, riccati))),
+		logBest: math.Log(mat.Trace(weigh(value, u.x)))}
+	var curve controllers.Curve
+	d.accepted = func(k *mat.Dense, loss float64) {
+		curve.X, curve.Y = append(curve.X, float64(d.evaluations)), append(curve.Y, problem.Float(loss))
+		record(fit, d.evaluations, u.gain(k))
+	}
+	members := make([]member, len(used))
+	for i, m := range used {
+		members[i] = member{scale(m.A.Dense(), u.x, u.x), scale(m.B.Dense(), u.x, u.u)}
+	}
+	scaled, settled := d.search(ctx, members, scale(riccati, u.u, u.x))
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	k, stage := u.gain(scaled), lti.Product(scaled.T(), d.r, scaled)
+	stage.Add(stage, d.q)
+	paid, err := lti.Lyapunov(scale(lti.Close(a, b, k), u.x, u.x), stage)
+	stable := stabilised(heldOut, k)
+	if err != nil || 2*stable <= kept {
+		return nil, fault.Data("the best gain found stabilises only %d of %d held-out models, or not their median; split the family, or record longer episodes with more exploration", stable, kept)
+	}
+	curve.Name, curve.Per = "mean loss over the family", "evaluation"
+	fit.Curves, fit.Iterations, fit.Converged, fit.Stop = []controllers.Curve{curve}, d.evaluations, settled, "the search used all of its evaluations"
+	if settled {
+		fit.Stop = "the loss stopped falling"
+	}
+	fit.Notes = append(fit.Notes,
+		fmt.Sprintf("Designed on %d models, one per episode. Of %d others the gain stabilises %d, and the median model's Riccati gain %d.", len(used), kept, stable, stabilised(heldOut, riccati)),
+		fmt.Sprintf("On the median model it costs %.3g times the least possible.", mat.Trace(paid)/math.Exp(d.logBest)))
+	if s.Cost.Discount > 0 {
+		fit.Notes = append(fit.Notes, "The design leaves out cost.discount, which would forgive instability.")
+	}
+	g := controllers.New(s, controllers.KindLinear, "robust", centre.Dt)
+	for i := range g.U0 {
+		g.U0[i] = s.Baseline.U0.At(i)
+	}
+	g.K, g.Fit, g.Model, g.Draws = problem.MatrixOf(k), fit, &centre, slices.Clone(heldOut)
+	return g, g.Describe()
+}
+
+// doublings returns the base-two logarithm of the horizon in steps, given the
+// nominal loop's spectral radius.
+func doublings(s problem.Spec, dt, radius float64) int {
+	steps := timeConstants / (1 - radius)
+	if s.Robust.Horizon > 0 {
+		steps = s.Robust.Horizon / dt
+	}
+	return int(min(max(math.Ceil(math.Log2(steps)), 1), 30))
+}
+
+// record adds a gain to the history, thinning it as the search goes on.
+func record(fit *controllers.Fit, step int, k *mat.Dense) {
+	it := controllers.Iterate{Step: step, Actor: k.RawMatrix().Data}
+	if len(fit.History) > 0 {
+		last := fit.History[len(fit.History)-1]
+		if step <= last.Step+last.Step/12 {
+			return
+		}
+		it.Change = floats.Distance(it.Actor, last.Actor, 2) / max(floats.Norm(it.Actor, 2), math.SmallestNonzeroFloat64)
+	}
+	fit.History = append(fit.History, it)
+}
+
+func stabilised(models []problem.Model, k *mat.Dense) (count int) {
+	for _, m := range models {
+		if lti.Stable(lti.Close(m.A.Dense(), m.B.Dense(), k)) {
+			count++
+		}
+	}
+	return count
 }

@@ -13,6 +13,10 @@ cost:
   R: [1, 1, 1]
   discount: 0.01 # per second; a reference that never settles needs one
 
+learn:
+  feedforward: [ax, ay, az]
+  integral: {px: 1, py: 1, pz: 1} # time constants, s; a mass error then leaves no offset
+
 baseline:
   pid:
     - {input: fx, state: px, rate: vx, p: 12, i: 4, d: 15}
