@@ -8,11 +8,14 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/hindgain/hindgain/collect/mapped"
 	"github.com/hindgain/hindgain/data"
 	"github.com/hindgain/hindgain/fault"
+	"github.com/hindgain/hindgain/problem"
 )
 
 const (
@@ -55,17 +58,29 @@ func Examples() (examples []Example) {
 // InitJob is the work of `hindgain init`.
 type InitJob struct {
 	Example string // empty for the default
-	Dir     string // empty for the current folder
+	From    string // a recording to draft a problem for, in place of an example
+	Dir     string // empty for the current folder; with From, it may name the YAML file
 }
 
-// Started says what [Init] wrote, and what to run next in that folder.
+// Started says what [Init] wrote, and what to run next: in Dir, if that is set.
 type Started struct {
 	Files []string `json:"files"`
+	Dir   string   `json:"dir,omitempty"`
+	Edit  bool     `json:"edit,omitempty"` // the problem file has blanks to fill in first
 	Next  []string `json:"next"`
 }
 
-// Init writes an example's files. It writes nothing if any of them exists.
+// Init writes an example's files, or a draft problem. It writes nothing if any
+// of them exists.
 func Init(ctx context.Context, j InitJob) (*Started, error) {
+	switch {
+	case j.From != "" && j.Example != "":
+		return nil, fault.Input("give an example or --from, not both")
+	case j.From != "":
+		return draft(ctx, j)
+	case isYAML(j.Dir):
+		return nil, fault.Input("an example is more than one file; give -o a folder")
+	}
 	name, examples := cmp.Or(j.Example, defaultExample), Examples()
 	i := slices.IndexFunc(examples, func(e Example) bool { return strings.EqualFold(e.Name, name) })
 	if i < 0 {
@@ -95,7 +110,42 @@ func Init(ctx context.Context, j InitJob) (*Started, error) {
 			"hindgain deploy validate gains.json --plant plant.yaml -o report.json --html report.html",
 		}
 	}
-	return start(ctx, next, outputs...)
+	return start(ctx, &Started{Dir: j.Dir, Next: next}, outputs...)
+}
+
+func isYAML(path string) bool {
+	return slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(filepath.Ext(path)))
+}
+
+func draft(ctx context.Context, j InitJob) (*Started, error) {
+	out := j.Dir
+	if !isYAML(out) {
+		out = filepath.Join(out, problemFile)
+	}
+	text, err := mapped.Draft(ctx, j.From)
+	if err != nil {
+		return nil, err
+	}
+	_, unfinished := problem.Parse(out, []byte(text))
+	return start(ctx, &Started{Edit: unfinished != nil || strings.Contains(text, mapped.Blank), Next: []string{
+		"hindgain collect log " + shellWord(j.From) + " --problem " + shellWord(out) + " -o run.parquet",
+		"hindgain fit run.parquet -o gains.json",
+		"hindgain deploy validate gains.json -o report.json --html report.html",
+		"hindgain deploy export gains.json --report report.json --format c -o controller.h",
+	}}, textOutput(out, []byte(text)))
+}
+
+var plainWord = regexp.MustCompile(`^[\w./:+-]+$`)
+
+// shellWord quotes a path for a command that the user may paste.
+func shellWord(path string) string {
+	if path = filepath.ToSlash(path); strings.HasPrefix(path, "-") {
+		path = "./" + path
+	}
+	if plainWord.MatchString(path) {
+		return path
+	}
+	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
 }
 
 func textOutput(path string, text []byte) output {
@@ -103,8 +153,7 @@ func textOutput(path string, text []byte) output {
 }
 
 // start writes files that must all be new.
-func start(ctx context.Context, next []string, outputs ...output) (*Started, error) {
-	started := &Started{Next: next}
+func start(ctx context.Context, started *Started, outputs ...output) (*Started, error) {
 	for _, o := range outputs {
 		if _, err := os.Lstat(o.path); err == nil {
 			return nil, fault.Input("%s already exists, and init never overwrites; move it, or choose another folder with -o", o.path)

@@ -106,6 +106,11 @@ func (d *dial) unwrap(values, time []float64, before, gap, home float64) {
 		if d.refuted && d.turns == 0 {
 			return
 		}
+		// Nearly every value is nothing new.
+		if v >= d.low && v <= d.high && math.Abs(v-d.last) <= d.swift && d.turns == 0 && !math.IsNaN(before) {
+			d.last, before = v, time[k]
+			continue
+		}
 		if !present(v) {
 			continue
 		}

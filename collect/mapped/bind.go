@@ -201,7 +201,7 @@ func (r *recording) bindClock(c columns, signals []string) error {
 	case m.Time.Column != "":
 		if i, unit, err = c.find(m.Time.Column); i >= 0 && unit == "" {
 			for _, name := range clockNames {
-				unit = cmp.Or(unit, c.suffixUnit(i, name))
+				unit = cmp.Or(unit, suffixUnit(c.names[i], name))
 			}
 		}
 	default:

@@ -32,15 +32,15 @@ func columnsOf(t *table.Table) columns {
 	return c
 }
 
-// suffixUnit returns the unit that follows name in a header such as pitch_deg
-// or TimeUS. One letter is a unit only if it is s: gyro_m and motor_a have none.
-func (c columns) suffixUnit(i int, name string) string {
-	suffix, ok := strings.CutPrefix(c.names[i], name)
-	if name != "time" && strings.IndexAny(suffix, "_/") != 0 {
+// suffixUnit returns the unit that follows name in a folded header such as pitch_deg
+// or timeus. One letter is a unit only if it is s: gyro_m and motor_a have none.
+func suffixUnit(header, name string) string {
+	suffix, ok := strings.CutPrefix(header, name)
+	if !ok || name != "time" && strings.IndexAny(suffix, "_/") != 0 {
 		return ""
 	}
 	suffix = strings.ReplaceAll(strings.TrimLeft(suffix, "_/"), "_", "/")
-	if _, known := problem.UnitNamed(suffix); !ok || !known || len(suffix) == 1 && suffix != "s" {
+	if _, known := problem.UnitNamed(suffix); !known || len(suffix) == 1 && suffix != "s" {
 		return ""
 	}
 	return suffix
@@ -55,7 +55,7 @@ func (c columns) find(spellings ...string) (index int, unit string, err error) {
 			func(i int) bool { return c.Columns[i].Header == want },
 			func(i int) bool { return c.headers[i] == folded },
 			func(i int) bool { return c.names[i] == folded },
-			func(i int) bool { return c.suffixUnit(i, folded) != "" },
+			func(i int) bool { return suffixUnit(c.names[i], folded) != "" },
 		} {
 			index = -1
 			for i := range c.Columns {
@@ -67,7 +67,7 @@ func (c columns) find(spellings ...string) (index int, unit string, err error) {
 				}
 			}
 			if index >= 0 && closeness == 3 && c.Columns[index].Unit == "" {
-				return index, c.suffixUnit(index, folded), nil
+				return index, suffixUnit(c.names[index], folded), nil
 			} else if index >= 0 {
 				return index, c.Columns[index].Unit, nil
 			}

@@ -25,7 +25,7 @@ func (a *app) init() *cobra.Command {
 		Use:       "init [EXAMPLE]",
 		Short:     "Write a commented problem to edit",
 		Long:      "Write a commented problem to edit. No file is ever overwritten.\n\nExamples to start from:\n" + catalogue,
-		Example:   "  hindgain init wing-lateral",
+		Example:   "  hindgain init wing-lateral\n  hindgain init --from rig.csv",
 		Args:      cobra.MaximumNArgs(1),
 		ValidArgs: names,
 		RunE: func(c *cobra.Command, args []string) error {
@@ -38,19 +38,24 @@ func (a *app) init() *cobra.Command {
 			started, err := pipeline.Init(c.Context(), job)
 			return show(a, started, err, func(w io.Writer, s *pipeline.Started) {
 				where := ""
-				if job.Dir != "" {
+				if s.Dir != "" {
 					where = ", in that folder"
+				} else if s.Edit {
+					where = ", complete what is marked FILL IN, and then"
+				} else if job.From != "" {
+					where = ", check its signals and weights, and then"
 				}
 				fmt.Fprintf(w, "Wrote %s. Next%s:\n\n", summary.Plain(strings.Join(s.Files, ", ")), where)
 				for _, command := range s.Next {
 					fmt.Fprintln(w, " ", summary.Plain(command))
 				}
-				if len(args) == 0 {
+				if len(args) == 0 && job.From == "" {
 					fmt.Fprint(w, "\nThe examples are:\n\n", catalogue)
 				}
 			})
 		},
 	}
+	c.Flags().StringVar(&job.From, "from", "", "draft the problem from this recording's columns")
 	c.Flags().BoolVar(&list, "list", false, "only list the examples")
 	c.Flags().StringVarP(&job.Dir, "out", "o", "", "folder to write in (default the current one)")
 	return c
