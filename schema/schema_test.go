@@ -52,9 +52,8 @@ func TestExamplesAreValid(t *testing.T) {
 }
 
 func TestGainFilesAreValid(t *testing.T) {
-	in := func(dir string) func(string) string {
-		return func(name string) string { return filepath.Join(dir, name) }
-	}(t.TempDir())
+	dir := t.TempDir()
+	in := func(name string) string { return filepath.Join(dir, name) }
 	if _, err := pipeline.CollectSim(t.Context(), pipeline.SimJob{Problem: "../data/wing-longitudinal/problem.yaml", Plant: "../data/wing-longitudinal/plant.yaml", Out: in("run.parquet")}); err != nil {
 		t.Fatal(err)
 	}
@@ -67,7 +66,7 @@ func TestGainFilesAreValid(t *testing.T) {
 	}
 	// The other kinds' keys, as their structs write them.
 	others, err := json.Marshal(controllers.Gains{FormatVersion: 1, Kind: controllers.KindPID, Network: &controllers.Network{},
-		Autopilot: &controllers.Autopilot{Axes: [3]controllers.Axis{{Params: make([]controllers.Param, 1), Draws: make(controllers.AxisModels, 1)}}}})
+		Autopilot: &controllers.Autopilot{Axes: [3]controllers.Axis{{Finding: controllers.Finding{Params: make([]controllers.Param, 1)}, Draws: make(controllers.AxisModels, 1)}}}})
 	if err != nil {
 		t.Fatal(err)
 	}

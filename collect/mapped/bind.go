@@ -199,11 +199,7 @@ func (r *recording) bindClock(c columns, signals []string) error {
 		r.time = -1
 		return nil
 	case m.Time.Column != "":
-		if i, unit, err = c.find(m.Time.Column); i >= 0 && unit == "" {
-			for _, name := range clockNames {
-				unit = cmp.Or(unit, suffixUnit(c.names[i], name))
-			}
-		}
+		i, unit, err = c.find(m.Time.Column)
 	default:
 		i, unit, err = c.findClock(signals)
 	}
@@ -212,7 +208,7 @@ func (r *recording) bindClock(c columns, signals []string) error {
 	} else if i < 0 {
 		return c.missing(cmp.Or(m.Time.Column, "time"), "Name the clock in the problem file, as in log: {time: COLUMN}, or give log: {time: none, dt: SECONDS}")
 	}
-	r.perSecond = ticksPerSecond(cmp.Or(m.Time.Unit, unit))
+	r.perSecond = ticksPerSecond(cmp.Or(m.Time.Unit, unit, c.clockUnit(i)))
 	return nil
 }
 

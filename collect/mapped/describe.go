@@ -1,10 +1,10 @@
 package mapped
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"regexp"
-	"slices"
 
 	"github.com/hindgain/hindgain/collect/table"
 )
@@ -36,8 +36,8 @@ func Describe(ctx context.Context, t *table.Table) (*Outline, error) {
 	c, o := columnsOf(t), new(Outline)
 	r := &recording{table: t, time: -1, episode: -1}
 	clock, unit, err := c.findClock(nil)
-	if err != nil || clock < 0 {
-		clock = slices.IndexFunc(c.names, regexp.MustCompile(`^time|time$`).MatchString)
+	if err != nil {
+		clock = -1 // the problem file will have to choose
 	}
 	for i, column := range t.Columns {
 		if column.Numeric && i != clock && column.Header != "" {
@@ -45,7 +45,7 @@ func Describe(ctx context.Context, t *table.Table) (*Outline, error) {
 		}
 	}
 	if clock >= 0 && t.Columns[clock].Numeric {
-		o.Clock, r.time, r.picks, r.perSecond = t.Columns[clock].Header, len(r.picks), append(r.picks, clock), ticksPerSecond(unit)
+		o.Clock, r.time, r.picks, r.perSecond = t.Columns[clock].Header, len(r.picks), append(r.picks, clock), ticksPerSecond(cmp.Or(unit, c.clockUnit(clock)))
 	}
 	if r.picks == nil {
 		return o, nil

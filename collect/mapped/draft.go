@@ -60,7 +60,7 @@ func Draft(ctx context.Context, path string) (string, error) {
 		say("# States are what the controller measures, and inputs what it commands.")
 	}
 	say("states: %s\ninputs: %s\n", flow(names(states)), flow(names(inputs)))
-	say("# The largest acceptable value of each signal. Lower a state's for tighter\n# control, and an input's for gentler.")
+	say("# The largest acceptable value of each signal, in SI units. Lower a state's for\n# tighter control, and an input's for gentler.")
 	if !ready {
 		say("cost:\n  largest: {} # as in {roll: 0.2, torque: 0.5}")
 	} else {
@@ -148,7 +148,7 @@ func writeLog(say func(string, ...any), t *table.Table, o *Outline, references [
 
 func writeColumns(say func(string, ...any), t *table.Table, o *Outline) {
 	if !t.IsFlight() {
-		say("\n# The columns of numbers, and the spread of each:")
+		say("\n# The columns of numbers, and the spread of each in its own unit:")
 		for _, k := range o.Columns {
 			spread := "-"
 			if k.Spread > 0 {

@@ -1,6 +1,7 @@
 package mapped
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,7 +12,7 @@ import (
 )
 
 // clockNames are what a time column is usually called, likeliest first.
-var clockNames = []string{"time", "t", "timestamp", "time_stamp", "datetime", "date_time", "__time", "elapsed", "elapsed_time"}
+var clockNames = []string{"time", "t", "timestamp", "time_stamp", "datetime", "elapsed"}
 
 var spelling = strings.NewReplacer(" ", "_", "-", "_", "\u00a0", "_", "[0].", ".")
 
@@ -98,9 +99,20 @@ func (c columns) missing(name, remedy string) error {
 	return fault.Input("%s has no column %q; it has %s. %s", c.Path, name, list, remedy)
 }
 
-// findClock looks for a time column under its usual names, other than a signal's.
+// findClock looks for a time column under its usual names, other than a signal's,
+// or else for the only column with the word time in its name.
 func (c columns) findClock(signals []string) (int, string, error) {
-	return c.find(slices.DeleteFunc(slices.Clone(clockNames), func(name string) bool { return problem.Index(signals, name) >= 0 })...)
+	timed := slices.DeleteFunc(slices.Clone(c.names), func(name string) bool { return !slices.Contains(strings.Split(name, "_"), "time") })
+	if len(timed) > 1 {
+		timed = nil
+	}
+	return c.find(slices.DeleteFunc(slices.Concat(clockNames, timed), func(name string) bool { return problem.Index(signals, name) >= 0 })...)
+}
+
+// clockUnit returns the unit at the end of a name such as boot_ms or TimeUS.
+func (c columns) clockUnit(i int) string {
+	name := c.names[i]
+	return cmp.Or(suffixUnit(name, "time"), suffixUnit(name, name[:max(0, strings.LastIndex(name, "_"))]))
 }
 
 // prefixed returns the names that follow prefix in the table's columns.
