@@ -60,6 +60,9 @@ func allBut(count, i int) []int { return slices.Delete(lsq.Span(0, count), i, i+
 func (f *Fit) checkAboveNoise(r lsq.Regression) error {
 	// In the fastest band, the residual is nearly the sensor noise itself.
 	noise, st := r.Noise(f.solution.Coefficients)[0].Gram, f.stats
+	if len(r.Data) == 1 && !st.unexplored {
+		return nil // the residuals are white, or the data too few to tell
+	}
 	n, size := st.plain.n, st.plain.one()+1
 	var lacking []string
 	for j, name := range st.Meta.Inputs {

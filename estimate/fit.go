@@ -63,6 +63,9 @@ func (st *Statistics) Fit(ctx context.Context, s problem.Spec, form Form) (f *Fi
 			m = st.history
 		}
 	}
+	if m == &st.plain && st.white() {
+		m = st.unfiltered()
+	}
 	r := m.regression(f.structure, -1, f.structure.instrumented)
 	if rows := r.Data.Total().Rows; rows < float64(2*r.Regressors) {
 		return nil, fault.Data("the episodes are too short for this much history: %.0f transitions are left; record longer ones, or lower learn.order and learn.delay", rows)
@@ -92,6 +95,30 @@ func (st *Statistics) Fit(ctx context.Context, s problem.Spec, form Form) (f *Fi
 	f.Summary.Rank, f.Summary.Condition = conditioning(lsq.Submatrix(r.Data.Total().Gram, regressors, regressors))
 	f.explain(m.Instruments, misfit)
 	return f, nil
+}
+
+// unfiltered returns the raw sums as moments of one band.
+func (st *Statistics) unfiltered() *moments {
+	return &moments{layout: layout{n: st.plain.n, m: st.plain.m}, folds: []lsq.Bands{{{Rows: float64(st.rows), Gram: st.raw}}}}
+}
+
+// white says whether plain least squares leaves white residuals, as process
+// noise alone does. No filter can then improve on it.
+func (st *Statistics) white() bool {
+	// Slower bands also show where each episode's filter started.
+	const bands = 4
+	s := plainStructure(st.plain.m, true)
+	raw := st.unfiltered().regression(s, -1, false)
+	coefficients := raw.Solve().Coefficients
+	level, banded := raw.Noise(coefficients)[0].Gram, st.plain.regression(s, -1, false).Noise(coefficients)
+	for b := 0; b < bands; b++ {
+		for i := range st.plain.n {
+			if len(banded) <= bands || !(math.Abs(math.Log(banded[b].Gram.At(i, i)/lsq.WhiteGain(b)/level.At(i, i))) < significant*math.Sqrt(2/banded[b].Rows)) {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // suits reports options that these statistics, gathered under others, cannot serve.

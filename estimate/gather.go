@@ -25,7 +25,7 @@ type Statistics struct {
 
 	rows     int64
 	episodes int
-	raw      *mat.Dense // Σ zzᵀ for z = [x; u; 1], unfiltered
+	raw      *mat.Dense // Σ zzᵀ for z = [x; u; 1; x⁺ - x], unfiltered
 	plain    moments
 	// history is present if the plain model failed its check, or history was asked for.
 	history *moments
@@ -123,7 +123,7 @@ type gatherer struct {
 
 func newGatherer(meta dataset.Meta) *gatherer {
 	l := layout{n: len(meta.States), m: len(meta.Inputs), Ref: meta.HasRef}
-	return &gatherer{meta: meta, layout: l, reader: newReader(l.taps(nil), 0, predictor{}), splitter: lsq.NewSplitter(l.width(), 1), raw: square(l.one() + 1)}
+	return &gatherer{meta: meta, layout: l, reader: newReader(l.taps(nil), 0, predictor{}), splitter: lsq.NewSplitter(l.width(), 1), raw: square(l.next(l.n))}
 }
 
 func square(size int) [][]float64 { return problem.MatrixOf(mat.NewDense(size, size, nil)) }

@@ -13,8 +13,8 @@ import (
 
 // FitJob is the work of `fit`.
 type FitJob struct {
-	Data            []string
-	Problem, Method string // empty leaves the data's own
+	Data            []string // datasets and statistics files
+	Problem, Method string   // empty leaves the data's own
 	Seed            uint64
 	Stats           string // where to write the one-pass statistics
 	Checkpoint      string // where a neural learner saves and resumes
@@ -28,7 +28,6 @@ func Fit(ctx context.Context, j FitJob) (*controllers.Gains, error) {
 	}
 	ctx, abandon := context.WithCancel(ctx)
 	defer abandon()
-	hashes := identifyAside(ctx, j.Data...)
 	var s problem.Spec
 	var err error
 	if j.Problem != "" {
@@ -36,6 +35,10 @@ func Fit(ctx context.Context, j FitJob) (*controllers.Gains, error) {
 			return nil, err
 		}
 	}
+	if j.Stats != "" || slices.ContainsFunc(j.Data, isStatistics) {
+		return fitStatistics(ctx, j, s)
+	}
+	hashes := identifyAside(ctx, j.Data...)
 	src, err := dataset.Open(ctx, j.Data, s.States, s.Inputs)
 	if err != nil {
 		return nil, err
@@ -54,22 +57,9 @@ func Fit(ctx context.Context, j FitJob) (*controllers.Gains, error) {
 // learn runs the job's method on src. s is the zero Spec if the job names no
 // problem file.
 func learn(ctx context.Context, j FitJob, s problem.Spec, src dataset.Source) (*controllers.Gains, error) {
-	meta, usual := src.Meta(), "addhp"
-	switch {
-	case s.States != nil:
-	case meta.Problem != nil:
-		s = *meta.Problem
-	case meta.Flight != nil:
-		usual = "pid"
-	default:
-		return nil, fault.Input("%s does not carry a problem; pass --problem with the states, inputs and cost (`hindgain init --from` drafts one)", j.Data[0])
-	}
-	method, err := methodNamed(cmp.Or(j.Method, s.Method, usual))
+	s, method, err := settle(j, s, src.Meta())
 	if err != nil {
 		return nil, err
-	}
-	if s.States == nil && method.Name != "pid" {
-		return nil, fault.Input("--method %s needs a cost; pass --problem, or leave --method out to tune the autopilot's own gains", method.Name)
 	}
 	g, err := method.New(j).Fit(ctx, s, src)
 	if err != nil {
@@ -77,4 +67,23 @@ func learn(ctx context.Context, j FitJob, s problem.Spec, src dataset.Source) (*
 	}
 	g.Seed, g.Timeline = j.Seed, src.Meta().Timeline
 	return g, nil
+}
+
+// settle returns the job's problem and method, taking from the data what the job leaves out.
+func settle(j FitJob, s problem.Spec, meta dataset.Meta) (problem.Spec, Method, error) {
+	usual := "addhp"
+	switch {
+	case s.States != nil:
+	case meta.Problem != nil:
+		s = *meta.Problem
+	case meta.Flight != nil:
+		usual = "pid"
+	default:
+		return s, Method{}, fault.Input("%s does not carry a problem; pass --problem with the states, inputs and cost (`hindgain init --from` drafts one)", j.Data[0])
+	}
+	method, err := methodNamed(cmp.Or(j.Method, s.Method, usual))
+	if err == nil && s.States == nil && method.Name != "pid" {
+		err = fault.Input("--method %s needs a cost; pass --problem, or leave --method out to tune the autopilot's own gains", method.Name)
+	}
+	return s, method, err
 }
