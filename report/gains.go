@@ -14,7 +14,7 @@ import (
 
 // gains sets the law beside the baseline's, in a table for each input.
 func (l learned) gains(s *section) {
-	const mostRows, roundoff = 24, 1e-10
+	const mostRows, roundoff, slight = 24, 1e-10, 1e-3
 	g, omitted := l.g, false
 	b := block{Code: clip(g.Law, 1000), Text: fmt.Sprintf("A law of kind %s, run every %s s.", g.Kind, digits(g.Dt, 6))}
 	columns := each(g.AllTerms(), controllers.Term.String)
@@ -28,8 +28,8 @@ func (l learned) gains(s *section) {
 		row, std := entry(g.K, i), entry(g.KStd, i)
 		flown, order := l.baselineGains(i)
 		t := table{Head: []string{"K for " + input, l.name()}}
-		add := func(term string, ours cell) {
-			cells := []cell{{Text: term}, ours}
+		add := func(term string, ours string) {
+			cells := []cell{{Text: term}, {Text: ours}}
 			if l.r.Baseline != nil {
 				cells = slices.Insert(cells, 1, cell{Text: digits(flown[term], 4)})
 			}
@@ -42,21 +42,23 @@ func (l learned) gains(s *section) {
 		size := func(j int) float64 { return math.Abs(row[j]) }
 		greatest := floats.Norm(row, math.Inf(1))
 		for _, j := range largest(min(len(row), len(columns)), mostRows, size) {
-			if size(j) < roundoff*greatest && flown[columns[j]] == 0 {
+			e := entry(std, j)
+			if negligible := size(j) < roundoff*greatest || size(j) < min(3*e, slight*greatest); negligible && flown[columns[j]] == 0 {
 				omitted = true
 				continue
 			}
-			ours := cell{Text: digits(row[j], 4)}
-			// An error below the digits shown would only be clutter.
-			if e := entry(std, j); e > 1e-4*size(j) {
-				ours.Text += " ± " + digits(e, 1)
-			}
-			add(columns[j], ours)
+			add(columns[j], uncertain(row[j], e))
 		}
 		for _, term := range order {
 			if _, left := flown[term]; left && !slices.Contains(columns[:min(len(row), len(columns))], term) {
-				add(term, cell{Text: absent})
+				add(term, absent)
 			}
+		}
+		if trim := entry(g.U0, i); trim != 0 && len(t.Rows) > 0 {
+			if l.r.Baseline != nil && g.Problem != nil {
+				flown["u0"] = g.Problem.Baseline.U0.At(i)
+			}
+			add("u0", digits(trim, 4))
 		}
 		if len(t.Rows) > 0 {
 			b.Tables = append(b.Tables, t)
@@ -68,12 +70,22 @@ func (l learned) gains(s *section) {
 		b.Text += fmt.Sprintf(" Of each input’s %d gains the %d largest are shown; the gain file has them all.", len(columns), mostRows)
 	}
 	if omitted {
-		b.Text += " Gains that are zero but for round-off are left out."
+		b.Text += " Tiny gains that cannot be told from zero are left out."
 	}
 	if g.KStd != nil {
 		b.Text += " ± is one standard error, where it reaches the digits shown."
 	}
 	s.add(b)
+}
+
+// uncertain writes a value to the digits that its standard error leaves. An
+// error below the four digits of any gain would only be clutter.
+func uncertain(v, std float64) string {
+	if !(std > 1e-4*math.Abs(v)) || !finite(std) {
+		return digits(v, 4)
+	}
+	place := math.Pow(10, math.Floor(math.Log10(std)))
+	return digits(math.Round(v/place)*place, 5) + " ± " + digits(std, 1)
 }
 
 // baselineGains writes the baseline's law for one input as gains on named

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/hindgain/hindgain/controllers"
 	"github.com/hindgain/hindgain/problem"
@@ -42,8 +43,10 @@ func (l learned) plant() string {
 	return "the nominal plant"
 }
 
+var powers = strings.NewReplacer("^2", "²", "^3", "³")
+
 func withUnit(name, unit string) string {
-	return fmt.Sprintf("%s (%s)", name, clip(cmp.Or(unit, "SI"), 40))
+	return fmt.Sprintf("%s (%s)", name, powers.Replace(clip(cmp.Or(unit, "SI"), 40)))
 }
 
 func (l learned) state(i int) string { return withUnit(l.g.States[i], entry(l.g.StateUnits, i)) }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/hindgain/hindgain/controllers"
 	"github.com/hindgain/hindgain/problem"
 	"github.com/hindgain/hindgain/report/internal/chart"
@@ -43,12 +45,39 @@ func spansDecades(values []float64) bool {
 	return len(values) > 0 && slices.Min(values) > 0 && slices.Max(values) > 30*slices.Min(values)
 }
 
+// active cuts a long history to the part in which the weights move, since an
+// online learner may wait before it starts and fly on long after it has settled.
+func active(history []controllers.Iterate) []controllers.Iterate {
+	const short, still = 30, 1e-3
+	if len(history) <= short {
+		return history
+	}
+	near := func(a, b []float64) bool {
+		return len(a) == len(b) && floats.Distance(a, b, 2) <= still*floats.Norm(b, 2)
+	}
+	alike := func(i, j int) bool {
+		return near(history[i].Actor, history[j].Actor) && near(history[i].Critic, history[j].Critic)
+	}
+	from, to := 0, len(history)-1
+	for from+1 < to && alike(from+1, 0) {
+		from++
+	}
+	for to-1 > from && alike(to-1, len(history)-1) {
+		to--
+	}
+	for end := history[to].Step + (history[to].Step-history[from].Step)/2; to+1 < len(history) && history[to].Step < end; {
+		to++
+	}
+	return history[from : to+1]
+}
+
 // weights plots the actor and critic as they were learned.
-func (l learned) weights(s *section, history []controllers.Iterate) {
+func (l learned) weights(s *section, whole []controllers.Iterate) {
 	const mostLines = 36
-	if len(history) < 2 {
+	if len(whole) < 2 {
 		return
 	}
+	history := active(whole)
 	steps := each(history, func(it controllers.Iterate) float64 { return float64(it.Step) })
 	// Snapshots taken ever further apart call for an axis spaced likewise.
 	x := chart.Axis{Label: "iteration (count)", Whole: true, Tight: true, Log: spansDecades(steps) && steps[len(steps)/2] < steps[len(steps)-1]/5}
@@ -81,15 +110,20 @@ func (l learned) weights(s *section, history []controllers.Iterate) {
 		charts = append(charts, chart.Chart{X: x, Y: chart.Axis{Label: "change in the actor (share of its size)", Log: true}, Shape: "tall",
 			Series: []chart.Series{{Class: measured, X: steps, Y: changes}}})
 	}
+	if len(history) < len(whole) {
+		text += " Before and after the iterations shown, the weights stand still."
+	}
 	s.figure("Weights converging", text, charts...)
 
-	var trail [][2]float64
-	const snapshots = 30
+	var first, trail [][2]float64
+	const snapshots = 40
 	for i := 0; i < len(history); i += 1 + len(history)/snapshots {
-		trail = append(trail, history[i].Poles...)
+		if trail = append(trail, history[i].Poles...); first == nil {
+			first = history[i].Poles
+		}
 	}
 	s.figure("Poles while learning", "Of the closed loop, as the learner estimated them.", planes([]chart.Series{
-		poleSet("on the way", muted, chart.Dots, trail), poleSet("first", before, chart.Rings, history[0].Poles), poleSet("last", after, chart.Crosses, last.Poles)}, l.g.Dt)...)
+		poleSet("on the way", muted, chart.Dots, trail), poleSet("first", before, chart.Rings, first), poleSet("last", after, chart.Crosses, last.Poles)}, l.g.Dt)...)
 }
 
 func (l learned) data(s *section) {

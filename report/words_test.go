@@ -4,12 +4,14 @@ import (
 	"math"
 	"testing"
 
+	"github.com/hindgain/hindgain/controllers"
 	"github.com/hindgain/hindgain/validate"
 )
 
 func TestNumbersInWords(t *testing.T) {
 	for _, c := range [][2]string{
 		{number(0.012345), "0.0123"}, {number(-1764.2), "−1764"}, {number(999.7), "1000"}, {number(2.5e-7), "2.5e−7"}, {number(3e12), "3e12"},
+		{uncertain(9.9643, 0.021), "9.96 ± 0.02"}, {uncertain(9.9643, 1e-9), "9.964"}, {uncertain(0.002, 0.3), "0 ± 0.3"},
 		{number(math.Inf(1)), "∞"}, {percent(0.9996), "99.96%"}, {percent(1.0), "100%"}, {count(1234567, "row"), "1,234,567 rows"},
 	} {
 		if c[0] != c[1] {
@@ -37,6 +39,16 @@ func TestChangeSaysWhichWayIsBetter(t *testing.T) {
 		if got := change(c.before, c.after, c.want); got != c.cell {
 			t.Errorf("from %v to %v: got %+v, want %+v", c.before, c.after, got, c.cell)
 		}
+	}
+}
+
+func TestActivePartOfAHistory(t *testing.T) {
+	history := make([]controllers.Iterate, 200)
+	for i := range history {
+		history[i] = controllers.Iterate{Step: i, Actor: []float64{float64(min(max(i, 50), 70))}}
+	}
+	if part := active(history); part[0].Step != 50 || part[len(part)-1].Step != 80 {
+		t.Errorf("steps %d to %d are shown; want the motion, 50 to 70, and half as long again", part[0].Step, part[len(part)-1].Step)
 	}
 }
 

@@ -13,7 +13,7 @@ type Axis struct {
 	// Min and Max fix the range if Min < Max; otherwise it fits the data.
 	Min, Max float64
 	Zero     bool // keep zero in view
-	Tight    bool // leave no room around the data
+	Tight    bool // leave just room to part the data from the frame
 	Whole    bool // tick whole numbers only
 	Hidden   bool // no ticks or grid
 }
@@ -73,7 +73,7 @@ func (a Axis) fit(series []Series, values func(Series) [][]float64) scale {
 	case high-low < 1e-5*size: // constant, as far as a tick's label could tell
 		room = 0.1 * size
 	case a.Tight:
-		room = 0
+		room /= 4
 	}
 	return scale{a, low - room, high + room}
 }

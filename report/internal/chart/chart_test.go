@@ -88,10 +88,10 @@ func TestAnyRangeGetsAFewTrueTicks(t *testing.T) {
 }
 
 func TestLooseSeriesCannotDwarfTheRest(t *testing.T) {
-	s := Axis{Tight: true}.fit([]Series{{Y: []float64{0, 1}}, {Y: []float64{-0.5, 1e9}, Loose: true}, {Y: []float64{-7}, Backdrop: true}},
+	s := Axis{}.fit([]Series{{Y: []float64{0, 1}}, {Y: []float64{-0.5, 1e9}, Loose: true}, {Y: []float64{-7}, Backdrop: true}},
 		func(s Series) [][]float64 { return [][]float64{s.Y} })
-	if s.low != -0.5 || s.high != 2 {
-		t.Errorf("the axis runs from %v to %v, want -0.5 to 2", s.low, s.high)
+	if s.low != -0.625 || s.high != 2.125 {
+		t.Errorf("the axis runs from %v to %v, want -0.5 to 2 and 5%% more", s.low, s.high)
 	}
 }
 
