@@ -35,6 +35,18 @@ type firmware interface {
 	unsupported(*survey, *settings, *Flight) *Refusal
 }
 
+// Settings returns what a current firmware's parameters mean for each axis.
+func Settings(f pid.Firmware, params map[string]float64) (axes [3]pid.Axis) {
+	var fw firmware = ardupilot{}
+	if f == pid.PX4 {
+		fw = px4{}
+	}
+	for i := range axes {
+		axes[i] = fw.axis(&settings{values: params}, i)
+	}
+	return axes
+}
+
 // settings reads parameters, and remembers what it looked for.
 type settings struct {
 	values  map[string]float64

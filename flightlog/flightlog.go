@@ -119,6 +119,25 @@ func (f *Field) Number(data []byte) float64 {
 	return v
 }
 
+// Put stores a number in the data of a row; an integer is rounded. It leaves
+// text and 16-bit floats alone.
+func (f *Field) Put(data []byte, v float64) {
+	var bits uint64
+	switch f.Kind {
+	case Text, Float16:
+		return
+	case Float32:
+		bits = uint64(math.Float32bits(float32(v)))
+	case Float64:
+		bits = math.Float64bits(v)
+	default:
+		bits = uint64(int64(math.Round(v * max(f.Divisor, 1))))
+	}
+	for i := range f.Size {
+		data[f.Offset+i] = byte(bits >> (8 * i))
+	}
+}
+
 // half decodes an IEEE 754 binary16.
 func half(bits uint16) float64 {
 	exponent, fraction := int(bits>>10&31), float64(bits&1023)

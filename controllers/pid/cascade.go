@@ -49,7 +49,7 @@ func (c *Cascade) MemorySize() int { return slotGyro + 2*len(c.filters.Gyro) }
 // Measure filters the gyro into the rate that the controller uses.
 func (c *Cascade) Measure(memory []float64, gyro float64) float64 {
 	for i := range c.filters.Gyro {
-		gyro = c.filters.Gyro[i].step(memory[slotGyro+2*i:], gyro)
+		gyro = c.filters.Gyro[i].Step(memory[slotGyro+2*i:], gyro)
 	}
 	return gyro
 }
@@ -112,18 +112,18 @@ func (c *Cascade) Rate(memory []float64, setpoint, rate, saturated float64) floa
 	a, f := &c.axis, &c.filters
 	if a.Firmware == PX4 {
 		miss := setpoint - rate
-		acceleration := f.D.step(memory[slotD:], (rate-memory[slotLast])*a.LoopHz)
+		acceleration := f.D.Step(memory[slotD:], (rate-memory[slotLast])*a.LoopHz)
 		command := a.K*(a.P*miss-a.D*acceleration) + memory[slotIntegral] + a.FF*setpoint
 		if memory[slotLast] = rate; miss*saturated <= 0 {
 			large := miss / (400 * degree)
 			c.integrate(memory, max(0, 1-large*large)*miss)
 		}
-		return f.Output.step(memory[slotOutput:], command)
+		return f.Output.Step(memory[slotOutput:], command)
 	}
 	setpoint, memory[slotSetpoint] = memory[slotSetpoint], setpoint
-	target := f.Target.step(memory[slotTarget:], f.TargetNotch.step(memory[slotTargetNotch:], setpoint))
-	miss := f.Error.step(memory[slotError:], f.ErrorNotch.step(memory[slotErrorNotch:], target-rate))
-	slope := f.D.step(memory[slotD:], (miss-memory[slotLast])*a.LoopHz)
+	target := f.Target.Step(memory[slotTarget:], f.TargetNotch.Step(memory[slotTargetNotch:], setpoint))
+	miss := f.Error.Step(memory[slotError:], f.ErrorNotch.Step(memory[slotErrorNotch:], target-rate))
+	slope := f.D.Step(memory[slotD:], (miss-memory[slotLast])*a.LoopHz)
 	forward := a.FF*target + a.DFF*(target-memory[slotLastTarget])*a.LoopHz
 	memory[slotLast], memory[slotLastTarget] = miss, target
 	if saturated == 0 || miss*memory[slotIntegral] < 0 {

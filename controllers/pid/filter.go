@@ -11,8 +11,8 @@ type Biquad struct{ B0, B1, B2, A1, A2 float64 }
 // bypass passes its input unchanged.
 var bypass = Biquad{B0: 1}
 
-// step filters one sample, with two values of memory.
-func (f *Biquad) step(memory []float64, x float64) float64 {
+// Step filters one sample, with two values of memory.
+func (f *Biquad) Step(memory []float64, x float64) float64 {
 	y := f.B0*x + memory[0]
 	memory[0], memory[1] = f.B1*x-f.A1*y+memory[1], f.B2*x-f.A2*y
 	return y

@@ -38,11 +38,12 @@ var formats = []format{
 	{DataFlashText, dataflash.IsText, dataflash.ScanText},
 }
 
-// Log is a log on disk. It holds no open file.
+// Log is a log on disk or in memory. It holds no open file.
 type Log struct {
 	Path   string
 	format format
 	size   int64
+	data   []byte // of a log in memory
 }
 
 // Format returns the name of the log's format.
@@ -69,38 +70,57 @@ func sniff(path string) (*Log, error) {
 		return l, fault.Input("%s is a pipe or a device, and a recording is read more than once; save it to a file first", path)
 	}
 	head, err := io.ReadAll(io.LimitReader(f, headSize))
-	for _, format := range formats {
-		if format.matches(head) {
-			l.format, l.size = format, info.Size()
-			break
+	l.format, l.size = formatOf(head), info.Size()
+	return l, err
+}
+
+func formatOf(head []byte) format {
+	for _, f := range formats {
+		if f.matches(head[:min(len(head), headSize)]) {
+			return f
 		}
 	}
-	return l, err
+	return format{}
+}
+
+// FromBytes prepares to read a flight log that is held in memory.
+func FromBytes(name string, data []byte) (*Log, error) {
+	l := &Log{Path: name, format: formatOf(data), size: int64(len(data)), data: data}
+	return l, l.check()
 }
 
 // Open prepares to read a flight log.
 func Open(path string) (*Log, error) {
 	l, err := sniff(path)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case l.Format() == "":
-		return nil, fault.Input("%s is not a PX4 ULog (.ulg) or an ArduPilot DataFlash log (.bin, .log). Use the log from the vehicle's card, unpacked, not a telemetry .tlog; a CSV or Parquet recording needs `collect log --problem`", path)
-	case l.size > flightlog.MaxBytes:
-		return nil, fault.Input("%s is over the limit of %d GB for one log; use a shorter flight", path, flightlog.MaxBytes>>30)
 	}
-	return l, nil
+	return l, l.check()
+}
+
+func (l *Log) check() error {
+	switch {
+	case l.Format() == "":
+		return fault.Input("%s is not a PX4 ULog (.ulg) or an ArduPilot DataFlash log (.bin, .log). Use the log from the vehicle's card, unpacked, not a telemetry .tlog; a CSV or Parquet recording needs `collect log --problem`", l.Path)
+	case l.size > flightlog.MaxBytes:
+		return fault.Input("%s is over the limit of %d GB for one log; use a shorter flight", l.Path, flightlog.MaxBytes>>30)
+	}
+	return nil
 }
 
 // Scan reads the log once, and may be called again. visit may be nil. Every
 // scan reads the bytes that the file had when it was opened, even if it grows.
 func (l *Log) Scan(ctx context.Context, visit flightlog.Visitor) (*flightlog.Index, error) {
-	f, err := config.Open(l.Path)
-	if err != nil {
-		return nil, err
+	var in io.Reader = bytes.NewReader(l.data)
+	if l.data == nil {
+		f, err := config.Open(l.Path)
+		if err != nil {
+			return nil, err
+		}
+		defer f.Close()
+		in = f
 	}
-	defer f.Close()
-	index, err := l.format.scan(ctx, &metered{ctx, io.LimitedReader{R: f, N: l.size}, l.size}, visit)
+	index, err := l.format.scan(ctx, &metered{ctx, io.LimitedReader{R: in, N: l.size}, l.size}, visit)
 	if errors.Is(err, fault.ErrInput) {
 		err = fmt.Errorf("%s: %w", l.Path, err)
 	}
