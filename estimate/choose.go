@@ -58,8 +58,7 @@ func (m *moments) choose(ctx context.Context, learn problem.Learn, form Form) (s
 	err := parallel.For(ctx, "", len(allowed), func(i int) error {
 		found[i] = m.search(ctx, allowed[i], learn)
 		for fold := range m.folds {
-			misfit, _ := m.comparison(found[i], 1-fold).Misfit(m.comparison(found[i], fold).Solve().Coefficients)
-			scores[i] += misfit
+			scores[i] += m.comparison(found[i], 1-fold).Misfit(m.comparison(found[i], fold).Solve().Coefficients).Chi2
 		}
 		return ctx.Err()
 	})
@@ -72,8 +71,7 @@ func (m *moments) choose(ctx context.Context, learn problem.Learn, form Form) (s
 	if s.instrumented = learn.Instruments != "" && !strings.EqualFold(learn.Instruments, "none"); learn.Instruments == "" {
 		// Least squares is the more precise, so it stays unless it is clearly biased.
 		r := m.comparison(s, -1)
-		biased, _ := r.Misfit(m.regression(s, -1, false).Solve().Coefficients)
-		best, _ := r.Misfit(r.Solve().Coefficients)
+		biased, best := r.Misfit(m.regression(s, -1, false).Solve().Coefficients).Chi2, r.Misfit(r.Solve().Coefficients).Chi2
 		s.instrumented = biased > 1.5*best+float64(3*r.Regressors*m.n)
 		debug("iv", biased, best)
 	}
@@ -93,13 +91,13 @@ func (m *moments) search(ctx context.Context, f family, learn problem.Learn) str
 	}
 	least := math.Inf(1)
 	vary := func(inputs []path, margin float64) {
-		kept, bar := inputs[0], least/margin
+		kept, bar := inputs[0], least-margin
 		try := func(p path) float64 {
 			for j := range inputs {
 				inputs[j] = p
 			}
 			r := m.comparison(best, -1)
-			misfit, _ := r.Misfit(r.Solve().Coefficients)
+			misfit := r.Misfit(r.Solve().Coefficients).LogSize
 			if misfit < bar {
 				kept, least, bar = p, misfit, misfit
 			}
@@ -122,9 +120,9 @@ func (m *moments) search(ctx context.Context, f family, learn problem.Learn) str
 			inputs[j] = kept
 		}
 	}
-	vary(best.paths, 1)
+	vary(best.paths, 0)
 	for j := 0; m.m > 1 && j < m.m; j++ {
-		vary(best.paths[j:j+1], 1.05)
+		vary(best.paths[j:j+1], simplerMargin)
 	}
 	return best
 }

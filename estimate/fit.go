@@ -71,8 +71,7 @@ func (st *Statistics) Fit(ctx context.Context, s problem.Spec, form Form) (f *Fi
 		return nil, fault.Data("the episodes are too short for this much history: %.0f transitions are left; record longer ones, or lower learn.order and learn.delay", rows)
 	}
 	if f.solution = r.Solve(); m == st.history {
-		total, freedom := m.comparison(f.structure, -1).Misfit(f.solution.Coefficients)
-		misfit = total / max(1, freedom)
+		misfit = m.comparison(f.structure, -1).Misfit(f.solution.Coefficients).Ratio()
 	}
 	f.doubt = math.Sqrt(max(1, misfit))
 	if trim := s.Learn.Trim; trim == nil && !f.showsOffset() || trim != nil && !*trim {
@@ -158,13 +157,17 @@ func conditioning(gram *mat.Dense) (int, problem.Float) {
 // significant is how many standard errors make an effect real.
 const significant = 4.5
 
+// showsOffset says whether the constant term is real, and large enough to
+// matter beside the usual step. Slight nonlinearity leaves one that is not.
 func (f *Fit) showsOffset() bool {
+	const negligible = 1e-3
 	p, n := f.solution.Coefficients.Dims()
 	constant := make([]float64, p)
 	constant[p-1] = 1
-	covariance := f.solution.Covariance(constant)
+	covariance, st := f.solution.Covariance(constant), f.stats
 	for i := range n {
-		if math.Abs(f.solution.Coefficients.At(p-1, i)) > significant*math.Sqrt(covariance.At(i, i)) {
+		step := st.rms(st.plain.next(i))
+		if math.Abs(f.solution.Coefficients.At(p-1, i)) > max(significant*math.Sqrt(covariance.At(i, i)), negligible*step) {
 			return true
 		}
 	}

@@ -79,22 +79,26 @@ func Gather(ctx context.Context, s problem.Spec, src dataset.Source, also func(*
 	return stats, stats.probe(ctx, s, &kept.Memory, src)
 }
 
-// Episodes fits a model without history to each episode that determines one.
-func Episodes(ctx context.Context, s problem.Spec, src dataset.Source) (fits []*Fit, err error) {
+// Episodes fits a model without history to each episode, and visits those that
+// the episode determines. It returns how many episodes there were, and fails if
+// none gave a model.
+func Episodes(ctx context.Context, s problem.Spec, src dataset.Source, visit func(*Fit)) (episodes int, err error) {
 	if err := s.Check(); err != nil {
-		return nil, err
+		return 0, err
 	}
-	meta, none := src.Meta(), 0
-	s.Learn.Order, s.Learn.Delay, s.Learn.Instruments, meta.HasRef = &none, &none, "none", false
-	g, refusal := newGatherer(meta), fault.Data("there are no episodes; record some data first")
+	meta := src.Meta()
+	s.Learn, meta.HasRef = problem.Learn{Trim: s.Learn.Trim}, false
+	g, fitted, refusal := newGatherer(meta), false, fault.Data("record some data first")
 	finish := func() {
 		if g.episodes == 0 {
 			return
 		}
-		if fit, err := g.statistics().Fit(ctx, s, AnyState); err == nil {
-			fits = append(fits, fit)
-		} else {
+		episodes++
+		if fit, err := g.statistics().Fit(ctx, s, NoHiddenState); err != nil {
 			refusal = err
+		} else {
+			fitted = true
+			visit(fit)
 		}
 	}
 	err = src.Scan(ctx, func(block *dataset.Episode) error {
@@ -104,10 +108,10 @@ func Episodes(ctx context.Context, s problem.Spec, src dataset.Source) (fits []*
 		g.add(block)
 		return nil
 	})
-	if finish(); err == nil && fits == nil {
+	if finish(); err == nil && !fitted {
 		err = fault.Data("no episode supports a model of its own: %w", refusal)
 	}
-	return fits, err
+	return episodes, err
 }
 
 // gatherer accumulates the plain moments.

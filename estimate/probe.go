@@ -47,8 +47,8 @@ func (st *Statistics) probe(ctx context.Context, s problem.Spec, sample *dataset
 		if err != nil {
 			return err
 		}
-		misfit, freedom := screen.comparison(plainStructure(l.m, true), -1).Misfit(solution.Coefficients)
-		if st.misfit = misfit / max(1, freedom); misfit < freedom+3*math.Sqrt(2*freedom) {
+		misfit := screen.comparison(plainStructure(l.m, true), -1).Misfit(solution.Coefficients)
+		if st.misfit = misfit.Ratio(); misfit.Chi2 < misfit.Freedom+3*math.Sqrt(2*misfit.Freedom) {
 			return nil
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -135,6 +136,11 @@ func (e *evidence) start() *mat.Dense {
 		for j, t := range e.terms {
 			for i := 0; t.Of == controllers.OfError && t.Lag == 0 && i < m; i++ {
 				k.Set(i, j, -direct.At(size+i, size+problem.Index(s.States, t.Signal)))
+			}
+			for _, l := range s.Baseline.PID {
+				if i := problem.Index(s.Inputs, l.Input); t.Of == controllers.OfIntegral && strings.EqualFold(l.State, t.Signal) {
+					k.Set(i, j, k.At(i, j)+l.I)
+				}
 			}
 		}
 		if e.stabilises(k) {

@@ -128,19 +128,31 @@ func (r Regression) Noise(coefficients *mat.Dense) Bands {
 	return noise
 }
 
-// Misfit measures how much of the residuals the instruments explain. For a true
-// model it is about χ², with the returned degrees of freedom.
-func (r Regression) Misfit(coefficients *mat.Dense) (misfit, freedom float64) {
+// Misfit measures how much of a regression's residuals its instruments explain.
+type Misfit struct {
+	// Chi2 is relative to the residuals' own size, and for a true model is
+	// about χ² with Freedom degrees of freedom. It levels off for a poor one.
+	Chi2, Freedom float64
+	// LogSize does not level off, and so can guide a search.
+	LogSize float64
+}
+
+// Misfit returns that of the coefficients.
+func (r Regression) Misfit(coefficients *mat.Dense) (m Misfit) {
 	noise := r.Noise(coefficients)
 	for b, band := range r.Explained.Mix(residuals(coefficients)) {
 		for i := range band.Gram.RawMatrix().Rows {
-			if variance := noise[b].Gram.At(i, i); variance > 0 {
-				misfit, freedom = misfit+band.Gram.At(i, i)/variance, freedom+band.Rows
+			if explained, variance := max(0, band.Gram.At(i, i)), noise[b].Gram.At(i, i); variance > 0 && band.Rows > 0 {
+				m.Chi2, m.Freedom = m.Chi2+explained/variance, m.Freedom+band.Rows
+				m.LogSize += band.Rows * math.Log(variance+explained/band.Rows)
 			}
 		}
 	}
-	return misfit, freedom
+	return m
 }
+
+// Ratio returns Chi2 per degree of freedom: about 1 for a true model.
+func (m Misfit) Ratio() float64 { return m.Chi2 / max(1, m.Freedom) }
 
 // Draw returns coefficients that the data support as well as the solution's,
 // with their sampling error multiplied by scale.
