@@ -48,18 +48,18 @@ func (l Learner) Fit(ctx context.Context, s problem.Spec, src dataset.Source) (*
 	if key := s.BeyondFeedback(); key != "" {
 		return nil, fault.Input("robust learns a plain gain on x - ref and cannot honour %s; remove that, or use --method addhp", key)
 	}
-	fits, err := estimate.Episodes(ctx, s, src)
+	var models []problem.Model
+	fit := new(controllers.Fit)
+	_, err := estimate.Episodes(ctx, s, src, func(f *estimate.Fit) {
+		models, fit.Rows = append(models, f.Model()), fit.Rows+f.Summary.Rows
+	})
 	if err != nil {
 		return nil, err
 	}
-	if len(fits) < leastModels {
-		return nil, fault.Data("only %d episodes determine a model, and robust needs %d or more; record more, each on another vehicle or draw (collect.vary)", len(fits), leastModels)
+	if len(models) < leastModels {
+		return nil, fault.Data("only %d episodes determine a model, and robust needs %d or more; record more, each on another vehicle or draw (collect.vary)", len(models), leastModels)
 	}
-	models, fit := make([]problem.Model, len(fits)), &controllers.Fit{Episodes: len(fits)}
-	for i, f := range fits {
-		models[i] = f.Model()
-		fit.Rows += f.Summary.Rows
-	}
+	fit.Episodes = len(models)
 	return l.design(ctx, s, models, fit)
 }
 
