@@ -68,7 +68,7 @@ func Open(ctx context.Context, path string) (*Table, error) {
 
 // columnOf splits a header such as "pitch (deg)". The 0 of "gyro[0]" is no unit.
 func columnOf(header string) Column {
-	header = strings.TrimSpace(header)
+	header = strings.Join(strings.Fields(header), " ") // a spreadsheet may break it over lines
 	c := Column{Header: header, Name: header}
 	for _, brackets := range []string{"()", "[]"} {
 		open := strings.LastIndex(header, brackets[:1])
