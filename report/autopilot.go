@@ -31,19 +31,19 @@ type tuned struct {
 
 func (t tuned) describe(d *document) {
 	d.Title = clip(strings.Join(strings.Fields(fmt.Sprint("tune of ", cmp.Or(firmwareNames[t.Firmware], string(t.Firmware)), " ", t.FirmwareVersion, " ", t.Vehicle)), " "), mostText)
+	s := d.section("Decision")
 	if !t.judged() {
 		d.Tone = caution // a refusal says nothing against the gains flown
-	}
-	alike := len(groups(t.Axes, func(a validate.Axis) string { return a.Reason })) == 1 && !t.judged()
-	s := d.section("Decision")
-	if !alike {
+		if first, reasons, found := strings.Cut(d.Verdict, ". "); found {
+			d.Verdict, d.Detail = first+".", reasons
+		}
+	} else {
 		d.Tiles = each(t.Axes, t.tile)
 		verdicts := table{Class: "prose"}
 		for _, a := range t.Axes {
 			verdicts.Rows = append(verdicts.Rows, []cell{{Text: a.Name + ": " + t.outcome(a), Tone: t.tone(a)}, {Text: a.Reason}})
 		}
 		s.table("", "", verdicts)
-		d.Detail = "" // the table holds the reasons
 	}
 	t.parameters(s)
 	s.list("What to do next", t.Next...)

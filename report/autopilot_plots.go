@@ -54,9 +54,9 @@ func identification(s *section, a validate.Axis) {
 	var charts []chart.Chart
 	heading, text := "Excitation", ""
 	if len(e.Hz) > 0 {
-		charts = append(charts, chart.Chart{X: frequencyAxis, Y: chart.Axis{Label: "coherence (0 to 1)", Min: 0, Max: 1}, Series: []chart.Series{
-			{Class: measured, X: e.Hz, Y: e.Coherence}, {Name: "least coherence that counts", Class: limit, Kind: chart.Level, Y: []float64{e.Threshold}}}})
-		text = fmt.Sprintf("From %s s of flight. Coherence is the share of the command that follows the %s; only frequencies above the line teach the model anything.", number(a.Seconds), a.Instrument)
+		charts = append(charts, chart.Chart{X: frequencyAxis, Y: chart.Axis{Label: "coherence (0 to 1)", Min: -0.04, Max: 1.04}, Series: []chart.Series{
+			{Class: after, X: e.Hz, Y: e.Coherence}, {Name: "least coherence that counts", Class: limit, Kind: chart.Level, Y: []float64{e.Threshold}}}})
+		text = fmt.Sprintf("From %s s of flight. Coherence is the share of the command that follows the %s; the fit uses only frequencies above the line.", number(a.Seconds), a.Instrument)
 	}
 	if len(e.Measured.Hz) > 0 {
 		heading, charts = "Excitation and frequency response", append(charts, bode(e.Measured, a.Fitted, "fitted model")...)
@@ -114,7 +114,7 @@ func bode(m controllers.Measurement, model *validate.Band, name string) []chart.
 			}
 			c.Series = append(c.Series, chart.Series{Name: name, Class: after, X: model.Hz, Y: inView(line)})
 		}
-		bars := chart.Series{Class: muted, Kind: chart.Bars, X: m.Hz, Backdrop: true}
+		bars := chart.Series{Class: muted, Kind: chart.Bars, X: m.Hz, Loose: true}
 		for i, v := range points {
 			bars.Low, bars.Y = append(bars.Low, off(v, -errors*entry(m.Error, i))), append(bars.Y, off(v, errors*entry(m.Error, i)))
 		}

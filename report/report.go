@@ -37,9 +37,6 @@ func Write(w io.Writer, p Page) error {
 	}
 	r := p.Report
 	d := &document{Title: "validation report", Tone: passTone(r.Passed), Verdict: r.Verdict}
-	if first, rest, found := strings.Cut(r.Verdict, ". "); found && r.Autopilot != nil {
-		d.Verdict, d.Detail = first+".", rest
-	}
 	for _, relaxed := range r.Relaxed {
 		d.Alerts = append(d.Alerts, "Relaxed gate: "+relaxed+".")
 	}
