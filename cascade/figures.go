@@ -151,12 +151,6 @@ func (l *Loop) Margins(p Plant) lti.Margins {
 		Delay: min(a.Delay, b.Delay), Crossover: a.Crossover, Peak: max(a.Peak, b.Peak)}
 }
 
-// Follow returns attitude over target in one cell.
-func (l *Loop) Follow(p Plant, cell int) complex128 {
-	g := p.response[cell]
-	return integrate(g, l.W[cell]) * (l.angle[cell] + l.feed[cell]) / (1 + g*l.whole[cell])
-}
-
 // Bandwidth returns the frequency, in rad/s, at which the attitude first falls
 // 3 dB below its target, without feed-forward of the target's rate.
 func (l *Loop) Bandwidth(p Plant) float64 {

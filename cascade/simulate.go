@@ -45,6 +45,9 @@ func NewSim(a pid.Axis, m controllers.AxisModel, room float64) *Sim {
 	return s
 }
 
+// Rate returns what a perfect gyro reads, in rad/s.
+func (s *Sim) Rate() float64 { return s.rate + s.bendRate }
+
 // Fly advances one step of the loop under a stick, which is an angle or on yaw
 // a rate, and a gust in rad/s². It returns the target attitude.
 func (s *Sim) Fly(stick, gust float64) (target float64) {
@@ -56,7 +59,7 @@ func (s *Sim) Fly(stick, gust float64) (target float64) {
 // Follow advances one step towards a target whose rate is fed forward, with
 // noise in rad/s on the filtered gyro.
 func (s *Sim) Follow(target, targetRate, gust, noise float64) {
-	s.Command = s.law.Rate(s.memory, s.law.Attitude(target-s.Angle, targetRate), s.law.Measure(s.memory, s.rate+s.bendRate)+noise, s.saturated)
+	s.Command = s.law.Rate(s.memory, s.law.Attitude(target-s.Angle, targetRate), s.law.Measure(s.memory, s.Rate())+noise, s.saturated)
 	applied := min(max(s.Command, -s.room), s.room)
 	if s.saturated = 0; applied != s.Command {
 		s.saturated = math.Copysign(1, applied)
@@ -69,7 +72,7 @@ func (s *Sim) Follow(target, targetRate, gust, noise float64) {
 	m, gap := &s.model, s.motor-delayed
 	s.motor = delayed + gap*s.keep
 	push := m.Gain * (delayed + gap*s.mean + m.Lead*gap*(s.keep-1)/s.dt)
-	before := s.rate + s.bendRate
+	before := s.Rate()
 	s.rate += s.dt * (push + gust - m.Drag*s.rate) / (1 + m.Drag*s.dt/2)
 	if m.ModeHz > 0 {
 		// The trapezoid rule, warped to keep the frequency, neither feeds nor
@@ -80,7 +83,7 @@ func (s *Sim) Follow(target, targetRate, gust, noise float64) {
 		next := (s.bendRate*(1-loss) + s.dt*(m.ModeShare*push-w*w*s.bend)) / (1 + loss)
 		s.bend, s.bendRate = s.bend+h*(s.bendRate+next), next
 	}
-	s.Angle += s.dt * (before + s.rate + s.bendRate) / 2
+	s.Angle += s.dt * (before + s.Rate()) / 2
 }
 
 // A Manoeuvre is a stick movement and a gust, both from rest.
