@@ -33,6 +33,15 @@ const (
 	tunedStem, restoreStem          = "tuned", "restore"
 )
 
+// tuneOptional returns the files that a tune may or may not write. Removing
+// them in this order never leaves tuned parameters without their restore file.
+func tuneOptional() (names []string) {
+	for _, stem := range []string{tunedStem, restoreStem} {
+		names = append(names, stem+autopilot.ParamExtension(pid.PX4), stem+autopilot.ParamExtension(pid.ArduPilot))
+	}
+	return append(names, tuneGains)
+}
+
 // Tune runs all three stages on flight logs. It always writes the report and
 // its page; the gain file unless every axis is refused; and the tuned and
 // restore parameter files if a gain changes. Those that it does not write it
@@ -45,19 +54,14 @@ func Tune(ctx context.Context, j TuneJob) (*validate.Report, error) {
 	if info, err := os.Stat(j.Out); j.Out == "" || err == nil && !info.IsDir() {
 		return nil, fault.Input("the output %q is not a folder; name a folder for the results", j.Out)
 	}
-	var optional []string // in an order that never leaves tuned parameters without their restore file
-	for _, stem := range []string{tunedStem, restoreStem} {
-		optional = append(optional, in(stem+autopilot.ParamExtension(pid.PX4)), in(stem+autopilot.ParamExtension(pid.ArduPilot)))
+	optional := tuneOptional()
+	for i, name := range optional {
+		optional[i] = in(name)
 	}
-	optional = append(optional, in(tuneGains))
 	if err := guard(append([]string{in(tuneReport), in(tunePage)}, optional...), j.Logs...); err != nil {
 		return nil, err
 	}
-	src, err := openAutopilot(ctx, j.Logs)
-	if err != nil {
-		return nil, err
-	}
-	flights, err := autopilot.Load(ctx, src)
+	meta, flights, err := loadFlights(ctx, j.Logs)
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +73,7 @@ func Tune(ctx context.Context, j TuneJob) (*validate.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.Sources, r.Autopilot.Timeline = src.Meta().Sources, src.Meta().Timeline
+	r.Sources, r.Autopilot.Timeline = meta.Sources, meta.Timeline
 
 	var outputs []output
 	var g *controllers.Gains

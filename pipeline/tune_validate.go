@@ -14,12 +14,19 @@ import (
 	"github.com/hindgain/hindgain/validate"
 )
 
-// openAutopilot opens flight logs, or the datasets that were made of some.
-func openAutopilot(ctx context.Context, paths []string) (dataset.Source, error) {
+// loadFlights reads flight logs, or the datasets that were made of some.
+func loadFlights(ctx context.Context, paths []string) (meta dataset.Meta, flights []*autopilot.Flight, err error) {
+	var src dataset.Source
 	if len(paths) > 0 && strings.EqualFold(filepath.Ext(paths[0]), ".parquet") {
-		return dataset.Open(ctx, paths, nil, nil)
+		src, err = dataset.Open(ctx, paths, nil, nil)
+	} else {
+		src, err = openFlights(ctx, paths)
 	}
-	return openFlights(ctx, paths)
+	if err != nil {
+		return meta, nil, err
+	}
+	flights, err = autopilot.Load(ctx, src)
+	return src.Meta(), flights, err
 }
 
 // validateAutopilot judges a gain file of kind pid.
@@ -50,15 +57,11 @@ func validateAutopilot(ctx context.Context, g *controllers.Gains, j ValidateJob)
 
 // otherFlight identifies the vehicle afresh from flights that the fit never saw.
 func otherFlight(ctx context.Context, g *controllers.Gains, j ValidateJob, count int) (on validate.Airframes, err error) {
-	src, err := openAutopilot(ctx, j.Holdout)
+	meta, flights, err := loadFlights(ctx, j.Holdout)
 	if err != nil {
 		return on, err
 	}
-	flights, err := autopilot.Load(ctx, src)
-	if err != nil {
-		return on, err
-	}
-	for _, source := range src.Meta().Sources {
+	for _, source := range meta.Sources {
 		for _, used := range g.Data {
 			if used.SHA256 == source.SHA256 {
 				return on, fault.Input("the gains were fitted to %s, so it is not held out; give another flight, or leave --holdout out", source.Name)
