@@ -98,6 +98,25 @@ func (f *Fit) HoldOut() (score float64, trained controllers.AxisModel, tested co
 // Measured returns the response in the fitted bins.
 func (f *Fit) Measured() controllers.Measurement { return measure(f.objective.moments, f.Model) }
 
+// VerifiedHz returns the highest coherent frequency at which the third of an
+// octave just below measures the response to within 25%. Coherence alone
+// overstates it: the command follows the sticks long after the rate's answer has
+// sunk into noise.
+func (f *Fit) VerifiedHz() float64 {
+	const within, span, binsPerSample = 0.25, 1.26, 2 // neighbouring bins share their noise
+	m := f.Measured()
+	for top := len(m.Hz) - 1; top >= 0; top-- {
+		information, bins := 0.0, 0.0
+		for i := top; i >= 0 && m.Hz[i]*span >= m.Hz[top]; i-- {
+			information, bins = information+1/(m.Error[i]*m.Error[i]), bins+1
+		}
+		if information/min(bins, binsPerSample)*within*within >= 1 {
+			return m.Hz[top]
+		}
+	}
+	return 0
+}
+
 // measure returns the response that would leave no residual in each bin, where
 // its standard error is under 100%.
 func measure(moments []moment, model controllers.AxisModel) (out controllers.Measurement) {

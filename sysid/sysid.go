@@ -269,10 +269,8 @@ const LeastBins = 4
 type Excitation struct {
 	Coherence []float64 // in each bin
 	Threshold float64
-	// Bins are the coherent ones, less any stragglers far above the rest; TopHz
-	// is the highest of them.
-	Bins  []int
-	TopHz float64
+	// Bins are the coherent ones, less any stragglers far above the rest.
+	Bins []int
 }
 
 // Excitation measures the coherence of the instrument with the command.
@@ -300,7 +298,7 @@ func (s *Spectra) Excitation() Excitation {
 		octave := (top+firstBin+1)/2 - firstBin
 		from, _ := slices.BinarySearch(e.Bins, octave)
 		if 2*(n-from) > top-max(octave, 0)+1 {
-			e.Bins, e.TopHz = e.Bins[:n], s.Hz[top]
+			e.Bins = e.Bins[:n]
 			return e
 		}
 	}

@@ -84,7 +84,7 @@ func (s *study) identify(motors *controllers.AxisModel) {
 	form := sysid.Structure{Yaw: s.index == yaw, Motors: motors}
 	fit := spectra.Fit(bins, form)
 	model := tidyModel(fit.Model)
-	s.Model, s.VerifiedHz = &model, round(excitation.TopHz, 4)
+	s.Model, s.VerifiedHz = &model, round(fit.VerifiedHz(), 4)
 	score, trained, tested := fit.HoldOut()
 	trained, measured := tidyModel(trained), fit.Measured()
 	s.Evidence.Measured, s.Evidence.HeldOut, s.Evidence.Trained = measured, tested, &trained
