@@ -45,8 +45,10 @@ type Grid struct {
 	output     []complex128
 	// ArduPilot's notches on the rate setpoint and on the rate error.
 	targetNotch, errorNotch []complex128
-	// Variance in each cell: of the target, the gusts and the filtered gyro.
-	sticks, gusts, noise []float64
+	// Variance in each cell: of the target, the gusts, the filtered gyro and the
+	// attitude's vibration.
+	sticks, gusts, noise, jitter []float64
+	crest                        float64 // peak over RMS of the target's acceleration
 }
 
 // NewGrid prepares to analyse gains that share the fixed filters of flown, on

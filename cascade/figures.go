@@ -12,8 +12,9 @@ import (
 // The standard demands, which stand in for weights that a user would have to set.
 const (
 	moveEvery = 2.0  // s between stick movements
-	tiltMove  = 0.35 // rad: a movement of roll or pitch, and on PX4 of yaw
-	turnMove  = 1.0  // rad: a movement of yaw on ArduPilot
+	tiltMove  = 0.35 // rad: a movement of roll or pitch
+	turnMove  = 0.7  // rad: a movement of yaw on ArduPilot
+	nudgeMove = 0.12 // rad: one of yaw where no limit on acceleration shapes it
 	pilotLag  = 0.15 // s: a brisk hand, twice over
 	holdRate  = 2.0  // rad/s: a stick is not held for long
 
@@ -45,6 +46,9 @@ func Shaped(a pid.Axis) bool { return a.Firmware == pid.ArduPilot && !a.Unshaped
 func (g *Grid) setDemands() {
 	a := g.flown
 	move, first, second := tiltMove, pilotLag, pilotLag
+	if a.Yaw {
+		move = nudgeMove
+	}
 	if Shaped(a) {
 		if first = max(a.InputTC, 0.05); a.Yaw {
 			move, first = turnMove, 0.4
@@ -59,14 +63,24 @@ func (g *Grid) setDemands() {
 	gust := g.conditions.Gust*g.conditions.Gust + KickOf(a)*KickOf(a)*KickSeconds/kickEvery
 	n := len(g.W)
 	g.sticks, g.gusts, g.noise = make([]float64, n), make([]float64, n), make([]float64, n)
+	g.jitter = make([]float64, n)
+	acceleration := 0.0 // its variance
 	for i, w := range g.W {
 		w2, share := w*w, g.width[i]/math.Pi
 		g.sticks[i] = share * move * move / moveEvery / ((w2 + holdRate*holdRate) * (1 + first*first*w2) * (1 + second*second*w2))
 		g.gusts[i] = share * gust * 2 * GustCorner / (w2 + GustCorner*GustCorner)
+		acceleration += g.sticks[i] * w2 * w2
 	}
+	if g.crest = move / (first * second); Shaped(a) && a.AccelMax > 0 {
+		g.crest = min(g.crest, a.AccelMax)
+	}
+	g.crest /= math.Sqrt(acceleration)
 	for i, hz := range g.conditions.NoiseHz {
 		if hz >= noiseFloorHz {
 			g.noise[g.cell(hz)] += g.conditions.NoisePower[i]
+		}
+		if i < len(g.conditions.JitterPower) {
+			g.jitter[g.cell(hz)] += g.conditions.JitterPower[i]
 		}
 	}
 }
@@ -85,14 +99,14 @@ type Performance struct {
 	// and CommandNoise the RMS command from the logged noise.
 	NoiseGain, CommandNoise float64
 	Slew                    float64 // RMS rate of change of the command, per s
-	PeakCommand             float64 // bound on the command in one stick movement
+	PeakCommand             float64 // in one stick movement, were it shaped as the target's acceleration
 }
 
 // Perform measures the loop on a plant whose gain is multiplied by gain.
 func (l *Loop) Perform(p Plant, gain float64) Performance {
 	// Ringing earns no allowance of noise: sensitivity counts up to 3.
 	const mostSensitivity = 3 * 3
-	var stick, gust, peak, ratePeak, white, noise, logged, worst, slew, effort, effortRate float64
+	var stick, gust, peak, ratePeak, white, noise, jitter, logged, worst, slew, effort, effortRate float64
 	drag2, rate2 := p.Model.Drag*p.Model.Drag, l.flown.LoopHz*l.flown.LoopHz
 	for i, w := range l.W {
 		g, w2 := scale(p.response[i], gain), w*w
@@ -114,10 +128,13 @@ func (l *Loop) Perform(p Plant, gain float64) Performance {
 		if s > mostSensitivity {
 			s = mostSensitivity
 		}
-		white += l.width[i] * s * norm(l.rate[i])
-		passed := s * norm(l.sensed[i])
-		noise += l.noise[i] * passed
-		slew += (l.noise[i]*passed + pushed*norm(l.whole[i])) * rate2 * norm(1-l.back[i])
+		// Vibration reaches the attitude unfiltered, and D_FF differentiates it back.
+		passed, shaken := s*norm(l.sensed[i]), s*norm(l.angle[i])
+		if white += l.width[i] * s * norm(l.rate[i]); w > 2*math.Pi*noiseFloorHz {
+			white += l.width[i] * shaken / w2
+		}
+		noise, jitter = noise+l.noise[i]*passed, jitter+l.jitter[i]*shaken
+		slew += (l.noise[i]*passed + l.jitter[i]*shaken + pushed*norm(l.whole[i])) * rate2 * norm(1-l.back[i])
 		if logged += l.noise[i]; w > 2*math.Pi*noiseFloorHz && passed > worst {
 			worst = passed
 		}
@@ -126,10 +143,8 @@ func (l *Loop) Perform(p Plant, gain float64) Performance {
 		noise = logged * worst
 	}
 	f := Performance{Error: math.Sqrt(math.Sqrt(stick * gust)), StickError: math.Sqrt(stick), GustError: math.Sqrt(gust),
-		Peak: math.Sqrt(peak), RatePeak: math.Sqrt(ratePeak), NoiseGain: math.Sqrt(white / (math.Pi * l.flown.LoopHz)), CommandNoise: math.Sqrt(noise),
-		Slew: math.Sqrt(slew + effortRate),
-		// Agmon's inequality: max u² ≤ ‖u‖‖du/dt‖.
-		PeakCommand: math.Sqrt(moveEvery * math.Sqrt(effort*effortRate))}
+		Peak: math.Sqrt(peak), RatePeak: math.Sqrt(ratePeak), NoiseGain: math.Sqrt(white / (math.Pi * l.flown.LoopHz)), CommandNoise: math.Sqrt(noise + jitter),
+		Slew: math.Sqrt(slew + effortRate), PeakCommand: l.crest * math.Sqrt(effort)}
 	if Shaped(l.flown) {
 		f.Error = math.Sqrt(stick + gust)
 	}
@@ -173,9 +188,9 @@ func (l *Loop) Sensitivities(p Plant, cell int) (closed, open, noise float64) {
 	return closed, 1 / math.Sqrt(norm(1+g*l.rate[cell])), closed * math.Sqrt(norm(l.rate[cell]))
 }
 
-// TotalLag returns the time by which the measured acceleration trails the
-// command, in s: the scale of everything that the loop can do.
-func TotalLag(a pid.Axis, m controllers.AxisModel) float64 {
+// DeadTime returns the model's delay plus that of the gyro's filters, in s. With
+// the motors' lag it sets the scale of everything that the loop can do.
+func DeadTime(a pid.Axis, m controllers.AxisModel) float64 {
 	const slow = 0.5 // Hz: below any filter
-	return max(m.Lag+m.Delay, 0.5/a.LoopHz) - cmplx.Phase(a.GyroResponse(slow))/(2*math.Pi*slow)
+	return max(m.Delay, 0.5/a.LoopHz) - cmplx.Phase(a.GyroResponse(slow))/(2*math.Pi*slow)
 }

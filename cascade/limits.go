@@ -21,7 +21,7 @@ type Limit int
 const (
 	Noise     Limit = iota // gain from gyro noise to the motors
 	Band                   // the rate loop crosses over where the flight measured it
-	Step                   // distance from the flown rate P
+	Step                   // distance from the flown rate P and I
 	Resonance              // gain at a resonance, or a peak that may be one
 	Slew                   // how fast the command moves
 	Room                   // how near saturation a stick movement comes
@@ -32,7 +32,7 @@ const (
 var limitWords = [Limits][2]string{
 	Noise:     {"noise", "the gain from gyro noise to the motors"},
 	Band:      {"band", "the rate loop's gain above the band that the log verified"},
-	Step:      {"step", "the step away from the flown rate P"},
+	Step:      {"step", "the step away from the flown rate P and I"},
 	Resonance: {"resonance", "the loop's gain at a resonance"},
 	Slew:      {"slew", "the command's slew"},
 	Room:      {"room", "the command in a brisk stick movement"},
@@ -46,17 +46,19 @@ func (l Limit) String() string { return limitWords[l][0] }
 func (l Limit) Subject() string { return limitWords[l][1] }
 
 const (
-	// Noise gain may double. It may go on to quietNoiseStep times the flown
+	// Noise gain may double. It may go on to twice the step allowed in P
 	// while the logged noise moves the command by under quietCommand, and no
 	// further: a clean log says nothing of tomorrow's chipped propeller.
-	noiseStep, quietNoiseStep, quietCommand = 2, 8, 0.01
+	noiseStep, quietCommand = 2, 0.01
 	// Yaw's default gains are far lower, for their vehicles, than roll's.
 	tiltStep, yawStep = 4, 8
-	mostModeGain      = 0.5 // below 1, a resonance is stable whatever its phase
-	mostSlew          = 5.0 // full ranges per second, RMS
-	roomShare         = 0.8
-	attitudePeak      = 1.2
-	ratePeak          = 2.0 // bounds feed-forward, which rate modes feel directly
+	// I acts where the model is surest, and usual gains have little of it.
+	integralStep = 30
+	mostModeGain = 0.5 // below 1, a resonance is stable whatever its phase
+	mostSlew     = 5.0 // full ranges per second, RMS
+	roomShare    = 0.8
+	attitudePeak = 1.2
+	ratePeak     = 2.0 // bounds feed-forward, which rate modes feel directly
 )
 
 // An Envelope holds the limits of one axis, several of which are relative to
@@ -82,11 +84,13 @@ func (g *Grid) Envelope(p Plant, verifiedHz float64) *Envelope {
 // and f are their loop and its performance on the envelope's plant.
 func (e *Envelope) Usage(a pid.Axis, l *Loop, f Performance) (use [Limits]float64) {
 	flown, growth := l.flown, f.NoiseGain/e.before.NoiseGain
-	use[Noise] = min(growth/noiseStep, max(growth/quietNoiseStep, f.CommandNoise/quietCommand))
-	use[Band] = l.loopGain(e.plant, e.verified, len(l.W))
-	if use[Step] = a.K * a.P / (flown.K * flown.P) / tiltStep; a.Yaw {
-		use[Step] *= float64(tiltStep) / yawStep
+	step := float64(tiltStep)
+	if a.Yaw {
+		step = yawStep
 	}
+	use[Noise] = min(growth/noiseStep, max(growth/(noiseStep*step), f.CommandNoise/quietCommand))
+	use[Band] = l.loopGain(e.plant, e.verified, len(l.W))
+	use[Step] = a.K / flown.K * max(a.P/flown.P/step, a.I/max(flown.I, flown.P/2)/integralStep)
 	if e.plant.Model.ModeHz > 0 {
 		use[Resonance] = l.modeGain(e.plant) / mostModeGain
 	}

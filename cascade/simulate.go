@@ -3,6 +3,8 @@ package cascade
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/hindgain/hindgain/controllers"
 	"github.com/hindgain/hindgain/controllers/pid"
 )
@@ -120,4 +122,30 @@ func (m Manoeuvre) Fly(a pid.Axis, model controllers.AxisModel, room float64) (t
 		command[k] = s.Command
 	}
 	return target, angle, command
+}
+
+// A bootstrap cannot see bias, so gains must also cope with a model whose gain
+// is multiplied by these and whose delay is extended by [ExtraDelay].
+const LowGain, HighGain = 0.7, 1.25
+
+// ExtraDelay returns a quarter of the dead time, and at least 2 ms.
+func ExtraDelay(a pid.Axis, m controllers.AxisModel) float64 { return max(0.002, DeadTime(a, m)/4) }
+
+// Recovered is the most that [Unrecovered] may return for gains fit to fly.
+const Recovered = 0.1
+
+// Unrecovered flies a ±30° reversal through a strong gust, on a model and its
+// perturbations, and returns the share of the motion, or of the command's room,
+// that is still there after 10 s. Saturation lowers a loop's gain, so gains that
+// are stable in small motions may fail to recover from large ones.
+func Unrecovered(a pid.Axis, model controllers.AxisModel, room float64) (left float64) {
+	// The gust leaves the motors half of their room to answer it.
+	m := Manoeuvre{Step: 30 * math.Pi / 180, Reverse: 0.7, Gust: min(2*KickOf(a), room*model.Gain/2), Seconds: 12}
+	delay := ExtraDelay(a, model)
+	for _, model := range []controllers.AxisModel{model, model.Perturbed(LowGain, delay), model.Perturbed(HighGain, delay)} {
+		target, angle, command := m.Fly(a, model, room)
+		end := len(angle) * 5 / 6
+		left = max(left, floats.Distance(target[end:], angle[end:], math.Inf(1))/m.Step, (floats.Max(command[end:])-floats.Min(command[end:]))/room)
+	}
+	return left
 }

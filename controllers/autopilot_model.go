@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"math/cmplx"
+	"slices"
 
 	"github.com/hindgain/hindgain/fault"
 	"github.com/hindgain/hindgain/problem"
@@ -126,6 +127,8 @@ type Conditions struct {
 	// not explain, in (rad/s)², in bands centred on NoiseHz.
 	NoiseHz    []float64 `json:"noise_hz"`
 	NoisePower []float64 `json:"noise_power"`
+	// JitterPower is that of the attitude's vibration, in rad², if the log shows it.
+	JitterPower []float64 `json:"jitter_power,omitempty"`
 	// Aliased means that the log was slower than the loop, so the noise may
 	// really lie at any frequency.
 	Aliased bool `json:"aliased,omitempty"`
@@ -137,7 +140,7 @@ func (c Conditions) check(key string) error {
 	if len(c.NoiseHz) != len(c.NoisePower) || len(c.NoiseHz) > maxCurve || len(c.PeakHz) > maxCurve {
 		return fault.Key(key, "needs one noise_power for each noise_hz, and at most %d bands or peaks", maxCurve)
 	}
-	for _, power := range c.NoisePower {
+	for _, power := range slices.Concat(c.NoisePower, c.JitterPower) {
 		if err := problem.CheckRange(key+".noise_power", power, 0, 1e12); err != nil {
 			return err
 		}

@@ -29,13 +29,17 @@ func (a *Autopilot) words() (law string, notes []string) {
 			"where A is accel_max/2 held within 40 to 720 deg/s^2 (yaw: 10 to 120). S gains K I e dt before u is formed, and may only shrink after a u that passed ±1. The P and D terms together stay within ±pd_max.")
 }
 
-// Sentence gives text a capital and a full stop.
+// Sentence gives text a full stop, and a capital unless it opens with a name
+// from a log.
 func Sentence(text string) string {
 	if text == "" {
 		return ""
 	}
 	first, size := utf8.DecodeRuneInString(text)
-	return string(unicode.ToUpper(first)) + strings.TrimSuffix(text[size:], ".") + "."
+	if word, _, _ := strings.Cut(text, " "); !strings.Contains(word, "_") {
+		first = unicode.ToUpper(first)
+	}
+	return string(first) + strings.TrimSuffix(text[size:], ".") + "."
 }
 
 // Refusals says why axes were refused, giving a shared cause once.

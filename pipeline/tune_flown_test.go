@@ -67,18 +67,36 @@ func withGains(axis controllers.Axis, gains map[string]float64) pid.Axis {
 	return law
 }
 
+// scoringTarget returns a flight's target and the rate that was fed forward.
+// The log rounds angles to 0.01°, which would pass for slew. So on roll and
+// pitch the rate is taken over five steps, and on yaw, where D_FF is far larger,
+// it is what the attitude law leaves of the rate setpoint.
+func scoringTarget(s autopilot.Segment, axis int) (target, rate []float64) {
+	series, law := s.Axes[axis], pid.NewCascade(s.Flown[axis])
+	target, rate = slices.Clone(series.AttitudeSetpoint), make([]float64, s.Rows)
+	for k := range s.Rows - 1 {
+		from, to := max(k-2, 0), min(k+3, s.Rows-1)
+		if rate[k] = (target[to] - target[from]) / (float64(to-from) * s.Dt); axis == 2 {
+			rate[k] = series.RateSetpoint[k] - law.Attitude(series.AttitudeSetpoint[k]-series.Attitude[k], 0)
+			target[k+1] = target[k] + rate[k]*s.Dt
+		}
+	}
+	return target, rate
+}
+
 // scoringFlight flies the scoring flight's recorded target and its two kicks on
 // an identified axis, in the gusts and noise that the pilot's log showed. It
 // returns the RMS attitude error in degrees and the RMS command slew.
-func scoringFlight(axis controllers.Axis, law pid.Axis, target []float64) (miss, slew float64) {
+func scoringFlight(axis controllers.Axis, law pid.Axis, target, rate []float64) (miss, slew float64) {
 	const sticksEnd, firstKick, secondKick = 14, 15.19, 17.69 // s
 	rng, sim, c, dt := stream.New(0, "scoring", 0), cascade.NewSim(law, *axis.Model, 1), axis.Conditions, 1/law.LoopHz
 	var gust float64
 	for k := range len(target) - 1 {
-		at, noise := float64(k)*dt, 0.0
+		at, noise, jitter := float64(k)*dt, 0.0, 0.0
 		for i, hz := range c.NoiseHz {
 			if hz > 5 {
 				noise += math.Sqrt(2*c.NoisePower[i]) * math.Sin(2*math.Pi*hz*at+float64(i*i))
+				jitter += math.Sqrt(2*c.JitterPower[i]) * math.Cos(2*math.Pi*hz*at+float64(i*i*i))
 			}
 		}
 		// This simulator's disturbances come from manoeuvring.
@@ -91,11 +109,9 @@ func scoringFlight(axis controllers.Axis, law pid.Axis, target []float64) (miss,
 		} else if at >= secondKick && at < secondKick+cascade.KickSeconds {
 			kick = -cascade.KickOf(law)
 		}
-		// The log holds the target to 0.01°, so its rate is taken over five steps.
-		from, to := max(k-2, 0), min(k+3, len(target)-1)
 		before := sim.Command
 		miss += math.Pow(target[k]-target[0]-sim.Angle, 2)
-		sim.Follow(target[k]-target[0], (target[to]-target[from])/(float64(to-from)*dt), gust+kick, noise)
+		sim.Follow(target[k]-target[0]+jitter, rate[k], gust+kick, noise)
 		slew += math.Pow((sim.Command-before)/dt, 2)
 	}
 	n := float64(len(target) - 1)
@@ -120,9 +136,9 @@ func TestAgainstArduPilotsSimulator(t *testing.T) {
 			if lag := axis.Model.Lag; i < 2 && math.Abs(lag-frame.RotorLag) > max(0.003, 0.15*frame.RotorLag) {
 				t.Errorf("%s %s: rotor lag %.4f s, want %g", name, axis.Name, lag, frame.RotorLag)
 			}
-			target := scoring.Axes[i].AttitudeSetpoint
+			target, rate := scoringTarget(scoring, i)
 			for _, set := range frame.Flown {
-				miss, slew := scoringFlight(axis, withGains(axis, set.Gains), target)
+				miss, slew := scoringFlight(axis, withGains(axis, set.Gains), target, rate)
 				errorMiss, slewMiss = append(errorMiss, math.Abs(miss/set.Error[axis.Name]-1)), append(slewMiss, math.Abs(slew/set.Slew[axis.Name]-1))
 			}
 			autoTune := withGains(axis, frame.Flown["autotune"].Gains)
@@ -134,9 +150,9 @@ func TestAgainstArduPilotsSimulator(t *testing.T) {
 			if factor < bracket.Quiet || factor > bracket.Oscillating {
 				t.Errorf("%s %s: AutoTune's gains oscillate at %.2f times, outside %v", name, axis.Name, factor, bracket)
 			}
-			ours, ourSlew := scoringFlight(axis, axis.Proposed, target)
-			theirs, theirSlew := scoringFlight(axis, autoTune, target)
-			defaults, _ := scoringFlight(axis, axis.Flown, target)
+			ours, ourSlew := scoringFlight(axis, axis.Proposed, target, rate)
+			theirs, theirSlew := scoringFlight(axis, autoTune, target, rate)
+			defaults, _ := scoringFlight(axis, axis.Flown, target, rate)
 			if errorRatio, slewRatio = append(errorRatio, ours/theirs), append(slewRatio, ourSlew/theirSlew); ours > defaults {
 				t.Errorf("%s %s: error %.3f° is worse than the defaults' %.3f°", name, axis.Name, ours, defaults)
 			}

@@ -42,13 +42,10 @@ func (f *Fit) Bootstrap() *Bootstrap {
 
 // Draw returns one model. It is safe for concurrent use.
 func (b *Bootstrap) Draw(rng *rand.Rand) controllers.AxisModel {
-	// Residuals of a fit understate the noise, and blocks cut overlapping
-	// windows apart.
-	const inflation = 1.15
 	o := b.fit.objective
 	o.moments = slices.Clone(o.moments)
 	for _, block := range b.blocks {
-		k := inflation * rng.NormFloat64()
+		k := rng.NormFloat64()
 		for i, sum := range block {
 			o.moments[i].cross[accel] += scale(sum, k)
 		}
@@ -78,10 +75,12 @@ func (s *Spectra) Explained(bins []int, model controllers.AxisModel) float64 {
 }
 
 // HoldOut refits on alternate blocks of about 7 s, and scores each refit on the
-// other blocks. It returns the mean score, one of the refits, and the response
+// other blocks, in the verified band. It returns the mean score, one of the refits, and the response
 // that this refit had to predict.
 func (f *Fit) HoldOut() (score float64, trained controllers.AxisModel, tested controllers.Measurement) {
 	const blockWindows = 8
+	verified, _ := slices.BinarySearch(f.spectra.Hz, f.VerifiedHz()+f.spectra.stepHz/2)
+	count, _ := slices.BinarySearch(f.bins, verified)
 	for half := range 2 {
 		train := f.spectra.subset(func(i int, _ window) bool { return i/blockWindows%2 == half })
 		test := f.spectra.subset(func(i int, _ window) bool { return i/blockWindows%2 != half })
@@ -89,7 +88,7 @@ func (f *Fit) HoldOut() (score float64, trained controllers.AxisModel, tested co
 		o.moments = train.moments(f.bins)
 		p, _ := o.solve(f.at)
 		trained = p.model()
-		score += test.Explained(f.bins, trained) / 2
+		score += test.Explained(f.bins[:max(count, min(LeastBins, len(f.bins)))], trained) / 2
 		tested = measure(test.moments(f.bins), trained)
 	}
 	return score, trained, tested
@@ -148,7 +147,8 @@ func (f *Fit) Gust(corner float64) float64 {
 
 // Noise returns the variance of the rate that the command does not explain, in
 // bands an eighth of an octave wide. Above the fitted bins that is all of it.
-func (f *Fit) Noise() (hz, power []float64) {
+// jitter is the variance of the attitude's vibration in the same bands.
+func (f *Fit) Noise() (hz, power, jitter []float64) {
 	s := f.spectra
 	bins := slices.Clone(s.ratePower)
 	for _, m := range f.objective.moments {
@@ -158,9 +158,9 @@ func (f *Fit) Noise() (hz, power []float64) {
 	for from := firstBin; from < len(bins); {
 		to := min(len(bins), from+1+from/11)
 		hz, power = append(hz, s.stepHz*float64(from+to-1)/2), append(power, floats.Sum(bins[from:to]))
-		from = to
+		jitter, from = append(jitter, floats.Sum(s.attitudePower[from:to])), to
 	}
-	return hz, power
+	return hz, power, jitter
 }
 
 // A Peak is a narrow rise in the spectrum of the rate.

@@ -222,7 +222,7 @@ type Fit struct {
 // Fit identifies a model from the given bins, of which there must be some.
 func (s *Spectra) Fit(bins []int, form Structure) *Fit {
 	s = s.subset(func(int, window) bool { return true }) // the weights are this fit's own
-	o := objective{moments: s.moments(bins), free: drag + 1, centre: point{drag: 0.5, ratio: 2}, spread: point{drag: 1, ratio: 6}}
+	o := objective{moments: s.moments(bins), free: drag + 1, centre: point{delay: 0.008, drag: 0.5, ratio: 2}, spread: point{delay: 0.02, drag: 1, ratio: 6}}
 	if form.Yaw {
 		o.free = ratio + 1
 	}

@@ -25,6 +25,8 @@ import (
 // A Record is an evenly sampled stretch of flight on one axis.
 type Record struct {
 	Rate, Command, Instrument []float64
+	// Attitude serves only to measure vibration, and may be nil.
+	Attitude []float64
 	// Spoiled is 1 where the command did not reach the motors, otherwise 0. It
 	// may be nil.
 	Spoiled []float64
@@ -42,6 +44,7 @@ const (
 	overlapVariance = 1.5
 	firstBin        = 2  // below it a window leaks the trim
 	highestHz       = 40 // no multicopter's rate loop crosses over near it
+	vibrationHz     = 20 // above it the attitude shakes and does not move
 	// mostSpoiled is the share of a window's weight that saturation may take.
 	mostSpoiled = 0.02
 )
@@ -77,16 +80,16 @@ type Spectra struct {
 	windows []window
 	stepHz  float64
 	// ratePower is the variance of the rate in every bin from 0 to the Nyquist
-	// frequency, and commandPower that of the command.
-	ratePower, commandPower []float64
-	toVariance              float64 // turns a squared transform into variance
+	// frequency, and the others those of the command and the attitude.
+	ratePower, commandPower, attitudePower []float64
+	toVariance                             float64 // turns a squared transform into variance
 }
 
 // Transform windows records sampled every dt seconds, for fits up to topHz.
 func Transform(records []Record, dt, topHz float64) *Spectra {
 	n := smooth(int(math.Round(windowSeconds / dt)))
 	s := &Spectra{stepHz: 1 / (float64(n) * dt), ratePower: make([]float64, n/2), commandPower: make([]float64, n/2),
-		toVariance: 16 / (3 * float64(n) * float64(n))}
+		attitudePower: make([]float64, n/2), toVariance: 16 / (3 * float64(n) * float64(n))}
 	for k := firstBin; k < n/2 && float64(k)*s.stepHz <= min(topHz, highestHz); k++ {
 		s.Hz = append(s.Hz, float64(k)*s.stepHz)
 	}
@@ -122,10 +125,15 @@ func Transform(records []Record, dt, topHz float64) *Spectra {
 				s.ratePower[k] += norm(tapered(y, k))
 				s.commandPower[k] += norm(tapered(u, k))
 			}
-			s.windows = append(s.windows, w)
+			if s.windows = append(s.windows, w); r.Attitude != nil {
+				y = fft.Coefficients(y, r.Attitude[from:to])
+				for k := int(vibrationHz / s.stepHz); k < n/2; k++ {
+					s.attitudePower[k] += norm(tapered(y, k))
+				}
+			}
 		}
 	}
-	for _, power := range [][]float64{s.ratePower, s.commandPower} {
+	for _, power := range [][]float64{s.ratePower, s.commandPower, s.attitudePower} {
 		floats.Scale(s.toVariance/float64(max(1, len(s.windows))), power)
 	}
 	s.pool()

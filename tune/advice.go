@@ -36,7 +36,7 @@ func (s *study) unsaturate() string {
 	if s.thrust > heavy {
 		return "Lighten the vehicle or charge its battery until it hovers below 70% thrust. " + s.nextFlight()
 	}
-	return "If the vehicle shook, first halve its rate P and D gains; if not, use smaller stick movements. " + s.nextFlight()
+	return s.nextFlight() + " If the motors still reach their limits, use a quarter of the sticks' travel."
 }
 
 func (s *study) calmDown() string {

@@ -38,8 +38,12 @@ func (d *designer) assess(a pid.Axis) (o outcome) {
 // a refusal.
 func (s *study) propose() {
 	s.models, s.Retry = s.draw(stream.Train, designDraws), s.nextFlight()
+	// The loop may cross over only where the draws agree on the response.
+	for s.VerifiedHz > s.Evidence.Hz[0] && s.uncertainty(2*math.Pi*s.VerifiedHz) > mostUncertainty {
+		s.VerifiedHz = round(0.95*s.VerifiedHz, 4)
+	}
 	d := s.designer()
-	law := d.search()
+	law := d.design(s.Conditions.Room)
 	before, after := d.assess(s.Flown), d.assess(law)
 	ratio := after.Error / before.Error
 	keep := !(ratio < worthwhile) && before.worst <= cascade.MostSensitivity && before.use[cascade.Band] <= 1 && before.use[cascade.Resonance] <= 1

@@ -1,6 +1,7 @@
 package tune
 
 import (
+	"cmp"
 	"math"
 	"math/cmplx"
 	"slices"
@@ -17,7 +18,7 @@ var (
 	// effortWeight prices command slew where the firmware feeds the target's
 	// rate forward, and error could otherwise be bought with any amount of it:
 	// 1% more slew must cut the error by this many per cent.
-	effortWeight = 0.4
+	effortWeight = 0.7
 	// gainSpread is how far battery, payload and air move the plant's gain on an
 	// ordinary day. The error is averaged over it, so that feed-forward is not
 	// matched to one flight.
@@ -26,10 +27,11 @@ var (
 	// high. At weakGain, as with a heavy load or saturated motors, the peak
 	// sensitivity must stay below weakSensitivity.
 	weakGain, weakSensitivity = 0.5, 4.0
+	stretch                   = 1.4
 	// aim leaves room within each limit for rounding and a finer grid.
 	aim = 0.985
 	// penalty is the cost, in log error, of passing a limit by all of itself.
-	penalty = 20.0
+	penalty = 100.0
 )
 
 // knob is one searched setting. The search runs in its logarithm.
@@ -50,44 +52,68 @@ type designer struct {
 	// plants are the design models. Only those in active, which have each been
 	// the worst at some point, are evaluated during a search.
 	plants, active []cascade.Plant
-	law            pid.Axis // scratch
+	// I is at least trimRate times P, up to mostI.
+	trimRate, mostI float64
+	flownError      float64
+	softness        float64  // of the limits
+	law             pid.Axis // scratch
 }
 
 func (s *study) designer() *designer {
 	d := &designer{flown: s.Flown, params: s.Params, loop: s.grid.Loop(s.Flown), plant: s.plant,
-		envelope: s.grid.Envelope(s.plant, s.VerifiedHz), active: []cascade.Plant{s.plant}}
+		envelope: s.grid.Envelope(s.plant, s.VerifiedHz)}
+	d.flownError = d.assess(s.Flown).Error
 	// The draws miss bias, so the design also faces a little more gain and delay.
-	const biasGain, biasDelay = 1.05, 0.03
-	lag := cascade.TotalLag(s.Flown, *s.Model)
-	for _, m := range append([]controllers.AxisModel{s.Model.Perturbed(biasGain, biasDelay*lag), s.Model.Perturbed(1/biasGain, biasDelay*lag)}, s.models...) {
-		d.plants = append(d.plants, s.grid.Plant(m))
+	const biasGain, biasDelay = 1.04, 0.04
+	lag := cascade.DeadTime(s.Flown, *s.Model)
+	d.plants = []cascade.Plant{s.grid.Plant(s.Model.Perturbed(biasGain, biasDelay*lag)), s.grid.Plant(s.Model.Perturbed(1/biasGain, biasDelay*lag))}
+	for _, m := range s.models {
+		d.plants = append(d.plants, s.grid.Plant(m), s.grid.Plant(stretched(*s.Model, m)))
 	}
+	d.active = []cascade.Plant{d.plants[0]}
 	typical, scaleK := d.typical(), param(s.Params, pid.TermK)
 	for _, p := range s.Params {
 		k := knob{term: p.Term, low: p.Min, high: float64(p.Max)}
 		switch p.Term {
 		case pid.TermK:
 			continue // it only rescales the others; see realise
-		case pid.TermD:
-			if s.Flown.Yaw && p.Flown == 0 {
-				continue // yaw's own lead does D's work, without its noise
+		case pid.TermAngleP:
+			k.low = max(k.low, min(p.Flown, typical.AngleP)/2) // or a heading could wander for long
+		case pid.TermP, pid.TermI, pid.TermD:
+			if p.Term == pid.TermD && s.Flown.Yaw && p.Flown == 0 && !cascade.Shaped(s.Flown) {
+				continue // it would buy little but noise
 			}
-			fallthrough
-		case pid.TermP, pid.TermI:
 			if scaleK != nil {
 				k.high *= float64(scaleK.Max) / s.Flown.K
 				k.low /= s.Flown.K / max(scaleK.Min, min(s.Flown.K, 1))
 			}
 		}
-		// Some integral action is always needed, to hold the trim.
 		size := *typical.Setting(p.Term)
 		if least := size / 30; k.low < least {
 			k.low, k.off = min(least, k.high), k.low == 0 && (p.Term == pid.TermD || p.Term == pid.TermFF || p.Term == pid.TermDFF)
 		}
 		k.high = max(k.low, min(k.high, 1000*size))
-		d.knobs = append(d.knobs, k)
+		if d.knobs = append(d.knobs, k); p.Term == pid.TermI {
+			d.trimRate, d.mostI = 0.5, k.high
+			if s.Flown.Yaw {
+				d.trimRate = 0.1
+			}
+		}
 	}
 	return d
+}
+
+// stretched returns a draw moved further from the fit. The worst of a few dozen
+// draws lies about two standard errors out, which one flight in forty passes;
+// stretched, it lies about three.
+func stretched(fit, draw controllers.AxisModel) controllers.AxisModel {
+	centre, row := fit.Row(), draw.Row()
+	for i := range row {
+		row[i] += (stretch - 1) * (row[i] - centre[i])
+	}
+	m := controllers.ModelOfRow(row)
+	m.Gain, m.Lag, m.Lead, m.Drag, m.ModeDamping = max(m.Gain, draw.Gain/2), max(m.Lag, draw.Lag/2), max(m.Lead, 0), max(m.Drag, 0), draw.ModeDamping
+	return m
 }
 
 func param(params []controllers.Param, term pid.Term) *controllers.Param {
@@ -100,7 +126,7 @@ func param(params []controllers.Param, term pid.Term) *controllers.Param {
 // typical returns calm gains scaled to the model, as a start for the search.
 func (d *designer) typical() pid.Axis {
 	a, m := d.flown, d.plant.Model
-	lag := cascade.TotalLag(a, m)
+	lag := m.Lag + cascade.DeadTime(a, m)
 	p := 0.3 / cmplx.Abs(m.Response(1/lag))
 	a.P, a.I, a.D, a.AngleP = p/a.K, 0.1*p/lag/a.K, 0.3*p*lag/a.K, 0.15/lag
 	a.FF, a.DFF, a.TargetHz, a.ErrorHz = 0.05*p, 0.5/m.Gain, 20, 5
@@ -122,6 +148,11 @@ func (d *designer) at(x []float64) (law *pid.Axis, outside float64) {
 		}
 		*d.law.Setting(k.term) = v
 	}
+	// The standard gusts hold no lasting trim, such as an offset payload, so
+	// they alone would let the integrator become too slow to find one.
+	if least := min(d.law.P*d.trimRate, d.mostI); d.law.I < least {
+		d.law.I, outside = least, outside+math.Log(least/d.law.I)
+	}
 	return &d.law, outside
 }
 
@@ -133,19 +164,35 @@ func (d *designer) point(a pid.Axis) []float64 {
 	return x
 }
 
-// cost is the logarithm of the error, plus a penalty for each limit passed.
 func (d *designer) cost(x []float64) float64 {
+	const unstable, straying = 1e3, 0.02
 	law, outside := d.at(x)
+	if cost := d.judge(law); cost < unstable {
+		return cost + straying*outside
+	}
+	return unstable + floats.Sum(x) + 2*outside // lower gains lead back to stability
+}
+
+// judge returns the logarithm of the error, plus a penalty for each limit
+// passed; +Inf if the loop is unstable.
+func (d *designer) judge(law *pid.Axis) float64 {
 	d.loop.Set(*law)
 	worst := 0.0
 	for _, p := range d.active {
 		worst = max(worst, d.loop.Sensitivity(p, 1))
 	}
 	if math.IsInf(worst, 1) {
-		return 1e3 + floats.Sum(x) + 2*outside // lower gains lead back to stability
+		return worst
 	}
 	f := d.loop.Perform(d.plant, 1)
-	over := func(use float64) float64 { return math.Log(max(1, min(use/aim, 100))) }
+	over := func(use float64) float64 {
+		if use <= aim {
+			return 0
+		}
+		// Softness is the excess up to which the penalty is quadratic.
+		excess := math.Log(min(use/aim, 100))
+		return excess * excess / (excess + d.softness)
+	}
 	excess := over(worst/cascade.MostSensitivity) + over(d.loop.Sensitivity(d.plant, weakGain)/weakSensitivity)
 	for _, use := range d.envelope.Usage(*law, d.loop, f) {
 		excess += over(use)
@@ -153,8 +200,10 @@ func (d *designer) cost(x []float64) float64 {
 	cost := math.Log(f.Error)
 	if cascade.Shaped(*law) {
 		cost = math.Log(math.Hypot(d.loop.Perform(d.plant, gainSpread).Error, d.loop.Perform(d.plant, 1/gainSpread).Error)) + effortWeight*math.Log(f.Slew)
+		// Saving effort is no reason to fly little better than before.
+		cost += 2 * math.Log(max(1, f.Error/(0.95*worthwhile*d.flownError)))
 	}
-	return cost + penalty*excess + 0.02*outside
+	return cost + penalty*excess
 }
 
 // descend runs one simplex search of the given size from x.
@@ -182,29 +231,84 @@ func (d *designer) worstPlant(a pid.Axis) (worst cascade.Plant, sensitivity floa
 }
 
 // search returns the best gains found, as the parameters will hold them.
+//
+// A simplex stalls against a hard limit, but slides along a soft one. So the
+// limits start soft and harden in stages, and the starts are weeded as they do.
 func (d *designer) search() pid.Axis {
-	const mostRounds, settled = 14, 0.002
-	x, cost := d.descend(d.point(d.typical()), 0.5)
-	if y, other := d.descend(d.point(d.flown), 0.5); other < cost {
-		x, cost = y, other
+	// Stiffness can come from I or from attitude P, and each way has its own optimum.
+	calm := d.typical()
+	firm, tight := calm, calm
+	firm.I, firm.AngleP, firm.TargetHz, firm.ErrorHz = 5*calm.I, calm.AngleP/2, 50, 15
+	tight.I, tight.AngleP = calm.I/5, 2*calm.AngleP
+	type candidate struct {
+		x    []float64
+		cost float64
 	}
-	// The simplex stalls on the limits, so it restarts, in turn up and down.
-	for round, calm := 0, 0; round < mostRounds && calm < 2; round++ {
-		law, _ := d.at(x)
-		worst, sensitivity := d.worstPlant(*law)
-		if sensitivity > (1+aim)/2*cascade.MostSensitivity && !slices.ContainsFunc(d.active, func(p cascade.Plant) bool { return p.Model == worst.Model }) {
-			d.active, cost = append(d.active, worst), math.Inf(1)
+	field := []candidate{{x: d.point(calm)}, {x: d.point(firm)}, {x: d.point(tight)}, {x: d.point(d.flown)}}
+	for _, stage := range []struct {
+		softness, size float64
+		keep           int
+	}{{15, 0.6, 3}, {4, -0.4, 2}, {1, 0.2, 1}, {0.2, -0.1, 1}} {
+		d.softness = stage.softness
+		for i := range field {
+			field[i].x, field[i].cost = d.descend(field[i].x, stage.size)
 		}
-		y, next := d.descend(x, []float64{-0.3, 0.3}[round%2])
-		if calm++; next < cost-settled {
-			calm = 0
-		}
-		if next < cost {
-			x, cost = y, next
-		}
+		slices.SortStableFunc(field, func(a, b candidate) int { return cmp.Compare(a.cost, b.cost) })
+		field = field[:stage.keep]
+		d.enlist(field[0].x)
 	}
+	const mostRounds, hard = 8, 0.002
+	x := field[0].x
+	d.softness = hard
+	for round := 0; round < 2 || round < mostRounds && d.enlist(x); round++ {
+		x, _ = d.descend(x, []float64{0.03, -0.08}[round%2])
+	}
+	return d.realise(d.spare(x))
+}
+
+// design searches, and while the gains found do not recover from saturation,
+// searches again with less I, which is what winds up.
+func (d *designer) design(room float64) pid.Axis {
+	const retries = 4
+	law := d.search()
+	i := slices.IndexFunc(d.knobs, func(k knob) bool { return k.term == pid.TermI })
+	for try := 0; i >= 0 && try < retries && cascade.Unrecovered(law, d.plant.Model, room) > cascade.Recovered/2; try++ {
+		k := &d.knobs[i]
+		k.high = max(k.low, law.K*law.I/d.flown.K/2)
+		d.mostI = k.high
+		law = d.search()
+	}
+	return law
+}
+
+// enlist makes the worst design model at x active if it breaks the limit, and
+// reports whether it did.
+func (d *designer) enlist(x []float64) bool {
 	law, _ := d.at(x)
-	return d.realise(*law)
+	worst, sensitivity := d.worstPlant(*law)
+	if sensitivity <= (1+aim)/2*cascade.MostSensitivity || slices.ContainsFunc(d.active, func(p cascade.Plant) bool { return p.Model == worst.Model }) {
+		return false
+	}
+	d.active = append(d.active, worst)
+	return true
+}
+
+// spare returns the gains at x, but with each setting as flown where that costs
+// next to nothing: the fewer parameters change, the easier a tune is to check.
+func (d *designer) spare(x []float64) pid.Axis {
+	const nothing = 0.01
+	defer func(active []cascade.Plant) { d.active = active }(d.active)
+	d.active = d.plants
+	best, _ := d.at(x)
+	law := *best
+	cost := d.judge(&law)
+	for _, k := range d.knobs {
+		trial := law
+		if *trial.Setting(k.term) = *d.flown.Setting(k.term); k.term != pid.TermI && d.judge(&trial) < cost+nothing {
+			law = trial
+		}
+	}
+	return law
 }
 
 // realise rounds gains to three digits within their ranges. PX4's K moves only

@@ -73,6 +73,9 @@ func gather(flights []*autopilot.Flight, axis int) (f flying) {
 			floats.SubTo(moves[1:], signal[1:], signal[:len(signal)-1])
 			f.records = append(f.records, sysid.Record{Rate: s.Axes[axis].Rate, Command: s.Axes[axis].Command, Instrument: moves,
 				Spoiled: s.Saturated, Gyro: s.Flown[axis].GyroResponse, Log: log, Kind: slices.Index(f.instruments, name)})
+			if !aliased(flight.LogHz, s.Flown[axis]) {
+				f.records[len(f.records)-1].Attitude = s.Axes[axis].Attitude
+			}
 			f.laws = append(f.laws, s.Flown[axis])
 			f.dt, f.logHz, f.seconds = s.Dt, min(f.logHz, flight.LogHz, 1/s.Dt), f.seconds+seconds
 			f.saturated += floats.Sum(s.Saturated) * s.Dt
@@ -84,6 +87,9 @@ func gather(flights []*autopilot.Flight, axis int) (f flying) {
 	}
 	return f
 }
+
+// aliased reports whether a log holds only snapshots of a faster loop.
+func aliased(logHz float64, a pid.Axis) bool { return logHz < 0.9*a.LoopHz }
 
 func (f flying) instrument() string { return strings.Join(f.instruments, ", ") }
 

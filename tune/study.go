@@ -88,13 +88,13 @@ func (s *study) identify(motors *controllers.AxisModel) {
 	score, trained, tested := fit.HoldOut()
 	trained, measured := tidyModel(trained), fit.Measured()
 	s.Evidence.Measured, s.Evidence.HeldOut, s.Evidence.Trained = measured, tested, &trained
-	s.Conditions = controllers.Conditions{Gust: round(fit.Gust(cascade.GustCorner), 4), Room: round(s.room(), 4), Aliased: s.logHz < 0.9*s.Flown.LoopHz}
-	s.Conditions.NoiseHz, s.Conditions.NoisePower = fit.Noise()
-	tidy(s.Conditions.NoiseHz, s.Conditions.NoisePower)
+	s.Conditions = controllers.Conditions{Gust: round(fit.Gust(cascade.GustCorner), 4), Room: round(s.room(), 4), Aliased: aliased(s.logHz, s.Flown)}
+	s.Conditions.NoiseHz, s.Conditions.NoisePower, s.Conditions.JitterPower = fit.Noise()
+	tidy(s.Conditions.NoiseHz, s.Conditions.NoisePower, s.Conditions.JitterPower)
 	for _, m := range []controllers.Measurement{measured, tested} {
 		tidy(m.Hz, m.Gain, m.PhaseDeg, m.Error)
 	}
-	peaks := spectra.Peaks(lowestPeakHz, min(highestPeakHz, s.logHz/2))
+	peaks := s.peaks(spectra)
 	for _, p := range peaks {
 		s.Conditions.PeakHz = append(s.Conditions.PeakHz, round(p.Hz, 4))
 	}
@@ -124,8 +124,21 @@ func (s *study) transform() *sysid.Spectra {
 			"the log holds %.0f s of %s (%g s needed)%s", math.Floor(seconds), what, leastSeconds, s.guidedNote())
 	}
 	share := s.saturated / s.seconds
-	if !enough("flight", s.seconds, "usable flight") || !s.require("saturation", share <= mostSaturated, share, mostSaturated, s.unsaturate(),
-		"a motor is at its limit for %.2g%% of the flight (%g%% allowed), at a mean thrust of %.0f%%", round(100*share, 2), 100*mostSaturated, 100*s.thrust) {
+	if !enough("flight", s.seconds, "usable flight") {
+		return nil
+	}
+	next, cause := s.unsaturate(), ""
+	if share > mostSaturated {
+		whole := slices.Clone(s.records)
+		for i := range whole {
+			whole[i].Spoiled = nil
+		}
+		if hz := oscillation(s.peaks(sysid.Transform(whole, s.dt, 0))); hz > 0 {
+			next, cause = s.calmDown(), fmt.Sprintf(", and this axis oscillates at %.0f Hz", hz)
+		}
+	}
+	if !s.require("saturation", share <= mostSaturated, share, mostSaturated, next,
+		"a motor is at its limit for %g%% of the flight (%g%% allowed), at a mean thrust of %.0f%%%s", round(100*share, 2), 100*mostSaturated, 100*s.thrust, cause) {
 		return nil
 	}
 	spectra := sysid.Transform(s.records, s.dt, usableShare*s.logHz)
@@ -158,29 +171,37 @@ func (s *study) logsAgree(spectra *sysid.Spectra, form sysid.Structure) bool {
 		"a model of the other logs predicts %.0f%% of %s (%.0f%% needed)", 100*max(worst, 0), name, 100*least)
 }
 
-// Peaks between these frequencies may be the frame's. Lower ones are the
-// pilot's or the loop's, and higher ones the rotors'.
-const lowestPeakHz, highestPeakHz = 3, 40
+// peaks returns those that may be the frame's or the loop's. Lower ones are the
+// pilot's, and higher ones the rotors'.
+func (s *study) peaks(spectra *sysid.Spectra) []sysid.Peak {
+	const lowestHz, highestHz = 3, 40
+	return spectra.Peaks(lowestHz, min(highestHz, s.logHz/2))
+}
+
+// oscillation returns the frequency of the peak that takes most of the command,
+// if that is over 3% of its range; otherwise zero.
+func oscillation(peaks []sysid.Peak) float64 {
+	largest := sysid.Peak{Command: 0.03}
+	for _, p := range peaks {
+		if p.Command > largest.Command {
+			largest = p
+		}
+	}
+	return largest.Hz
+}
 
 // explainsFlight checks the model against how the flown gains behaved: they
 // oscillated if, and only if, it gives them next to no margin.
 func (s *study) explainsFlight(peaks []sysid.Peak) bool {
-	// An oscillation is a peak that takes this much of the command, RMS.
-	const oscillation, calm = 0.03, 2.5
-	peak := sysid.Peak{}
-	for _, p := range peaks {
-		if p.Command > peak.Command {
-			peak = p
-		}
-	}
+	const calm = 2.5
 	worst := 0.0
 	for _, law := range s.laws {
 		g := cascade.NewGrid(law, *s.Model, s.Conditions, cascade.Coarse)
 		worst = max(worst, g.Loop(law).Sensitivity(g.Plant(*s.Model), 1))
 	}
-	if peak.Command > oscillation {
+	if hz := oscillation(peaks); hz > 0 {
 		return s.require("explains_flight", worst > calm, worst, calm, s.calmDown(),
-			"the flight oscillated at %.1f Hz, where the model gives the flown gains a peak sensitivity of %.2g", peak.Hz, worst)
+			"the flight oscillated at %.1f Hz, where the model gives the flown gains a peak sensitivity of %.2g", hz, worst)
 	}
 	verdict := map[bool]string{false: "stable", true: "unstable"}[math.IsInf(worst, 1)]
 	return s.require("explains_flight", !math.IsInf(worst, 1), worst, 0, s.nextFlight(), "the flight was calm, and the model calls the flown gains %s", verdict)

@@ -5,24 +5,10 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/hindgain/hindgain/cascade"
 	"github.com/hindgain/hindgain/controllers"
-	"github.com/hindgain/hindgain/controllers/pid"
 	"github.com/hindgain/hindgain/problem"
 )
-
-// The bootstrap cannot see bias, so every draw must also stay stable with its
-// gain changed by these factors and its delay extended.
-var gainErrors = [...]float64{0.7, 1.25}
-
-// extraDelay returns a quarter of the delay and the gyro filter's lag, and at
-// least 2 ms.
-func extraDelay(a pid.Axis, m controllers.AxisModel) float64 {
-	m.Lag = 0
-	return max(0.002, cascade.TotalLag(a, m)/4)
-}
 
 // entry is how one set of gains did on one axis.
 type entry struct {
@@ -35,7 +21,6 @@ func (e entry) median() problem.Float { return quantile(0.5, slices.Clone(e.erro
 // axisTrial is the validation of one axis.
 type axisTrial struct {
 	axis            *controllers.Axis
-	model           controllers.AxisModel
 	flown, proposed entry
 	gates           []Gate
 }
@@ -45,12 +30,12 @@ func (t *axisTrial) gate(name string, passed bool, value, limit float64, detail 
 }
 
 func judgeAxis(axis *controllers.Axis, model controllers.AxisModel, draws []controllers.AxisModel, traces bool) *axisTrial {
-	t := &axisTrial{axis: axis, model: model, flown: entry{Figures: figures(axis, axis.Flown, model, traces)},
+	t := &axisTrial{axis: axis, flown: entry{Figures: figures(axis, axis.Flown, model, traces)},
 		proposed: entry{Figures: figures(axis, axis.Proposed, model, traces)}}
 	grid := cascade.NewGrid(axis.Flown, model, axis.Conditions, cascade.Coarse)
 	loops, entries := []*cascade.Loop{grid.Loop(axis.Flown), grid.Loop(axis.Proposed)}, []*entry{&t.flown, &t.proposed}
 	var peaks [2][]float64
-	robust, delay := 0, extraDelay(axis.Flown, model)
+	robust, delay := 0, cascade.ExtraDelay(axis.Flown, model)
 	for _, draw := range draws {
 		plant, late := grid.Plant(draw), grid.Plant(draw.Perturbed(1, delay))
 		for i, loop := range loops {
@@ -60,7 +45,7 @@ func judgeAxis(axis *controllers.Axis, model controllers.AxisModel, draws []cont
 			}
 			peaks[i], entries[i].errors = append(peaks[i], peak), append(entries[i].errors, cost)
 		}
-		if !math.IsInf(max(loops[1].Sensitivity(late, gainErrors[0]), loops[1].Sensitivity(late, gainErrors[1])), 1) {
+		if !math.IsInf(max(loops[1].Sensitivity(late, cascade.LowGain), loops[1].Sensitivity(late, cascade.HighGain)), 1) {
 			robust++
 		}
 	}
@@ -72,8 +57,10 @@ func judgeAxis(axis *controllers.Axis, model controllers.AxisModel, draws []cont
 	peak := float64(max(t.proposed.HeldOutSensitivity, t.proposed.Sensitivity))
 	t.gate("sensitivity", peak <= cascade.Ringing, peak, cascade.Ringing, "peak sensitivity is within %.3g on 95%% of the held-out models (%g allowed)", peak, cascade.Ringing)
 	t.gate("perturbed", robust == n, float64(robust)/float64(n), 1, "%d of %d stay stable with %.0f ms more delay and %g or %g times the gain (all needed)",
-		robust, n, 1e3*delay, gainErrors[0], gainErrors[1])
-	t.manoeuvres(delay)
+		robust, n, 1e3*delay, cascade.LowGain, cascade.HighGain)
+	left := cascade.Unrecovered(axis.Proposed, model, axis.Conditions.Room)
+	t.gate("simulation", left <= cascade.Recovered, left, cascade.Recovered,
+		"10 s after a ±30° reversal in a gust, simulated with saturation, %.1f%% of the motion is left (%g%% allowed)", 100*left, 100*cascade.Recovered)
 	if axis.Verdict == controllers.Tuned {
 		t.limits()
 		t.cost(grid.Envelope(grid.Plant(model), axis.VerifiedHz).Rings())
@@ -103,23 +90,4 @@ func (t *axisTrial) cost(rings bool) {
 	default:
 		t.gate("cost", ratio <= 1, ratio, 1, "the median error is %.2f times the flown (1 allowed)", ratio)
 	}
-}
-
-// manoeuvres flies a large reversal through a strong gust on the model and its
-// perturbations. Saturation lowers the loop's gain, so gains that are stable
-// when small may still fail to recover.
-func (t *axisTrial) manoeuvres(delay float64) {
-	const step, recovered = 30 * math.Pi / 180, 0.1
-	a, room := t.axis.Proposed, t.axis.Conditions.Room
-	// The gust leaves the motors half of their room to answer it.
-	gust := min(2*cascade.KickOf(a), room*t.model.Gain/2)
-	m := cascade.Manoeuvre{Step: step, Reverse: 0.7, Gust: gust, Seconds: 12}
-	left := 0.0
-	for _, model := range []controllers.AxisModel{t.model, t.model.Perturbed(gainErrors[0], delay), t.model.Perturbed(gainErrors[1], delay)} {
-		target, angle, command := m.Fly(a, model, room)
-		end := len(angle) * 5 / 6
-		left = max(left, floats.Distance(target[end:], angle[end:], math.Inf(1))/step, (slices.Max(command[end:])-slices.Min(command[end:]))/room)
-	}
-	t.gate("simulation", left <= recovered, left, recovered,
-		"10 s after a ±30° reversal in a gust, simulated with saturation, %.2g%% of the motion is left (%g%% allowed)", math.Round(1e3*left)/10, 100*recovered)
 }

@@ -98,7 +98,7 @@ func figures(axis *controllers.Axis, law pid.Axis, model controllers.AxisModel, 
 	}
 	if traces {
 		// Both sets of gains are drawn over the same time, which suits the vehicle.
-		shown := min(max(20*cascade.TotalLag(law, model), 1.5), 3)
+		shown := min(max(20*(model.Lag+cascade.DeadTime(law, model)), 1.5), 3)
 		if law.Yaw {
 			shown = 3
 		}
