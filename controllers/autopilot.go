@@ -171,12 +171,12 @@ func (a *Axis) check(key string, firmware pid.Firmware, dt float64) error {
 		return fault.Key(key, "needs a model and from 1 to %d held_out_models; fit the gains again", maxAxisDraws)
 	}
 	for i, m := range a.Draws {
-		if m.check("") != nil {
-			return m.check(fmt.Sprintf("%s.held_out_models[%d]", key, i))
+		if m.Check("") != nil {
+			return m.Check(fmt.Sprintf("%s.held_out_models[%d]", key, i))
 		}
 	}
 	if a.Model == nil {
 		return a.Evidence.check(key + ".evidence")
 	}
-	return fault.First(a.Model.check(key+".model"), a.Conditions.check(key+".conditions"), a.Evidence.check(key+".evidence"))
+	return fault.First(a.Model.Check(key+".model"), a.Conditions.check(key+".conditions"), a.Evidence.check(key+".evidence"))
 }

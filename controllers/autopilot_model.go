@@ -79,7 +79,8 @@ func ModelOfRow(r [8]float64) AxisModel {
 	return AxisModel{r[0], r[1], r[2], r[3], r[4], r[5], r[6], r[7]}
 }
 
-func (m AxisModel) check(key string) error {
+// Check reports a model, found under key, that no multicopter could have.
+func (m AxisModel) Check(key string) error {
 	return fault.First(problem.CheckRange(key+".gain", m.Gain, 1e-3, 1e6), problem.CheckRange(key+".lag_s", m.Lag, 0, 10),
 		problem.CheckRange(key+".delay_s", m.Delay, -0.1, 1), problem.CheckRange(key+".lead_s", m.Lead, 0, 1000*m.Lag),
 		problem.CheckRange(key+".drag_per_s", m.Drag, 0, 1e3), problem.CheckRange(key+".mode_hz", m.ModeHz, 0, 1e3),
@@ -197,7 +198,7 @@ func (e *Evidence) check(key string) error {
 		return fault.Key(key, "has curves whose lengths do not match; fit the gains again")
 	}
 	if e.Trained != nil {
-		return e.Trained.check(key + ".trained")
+		return e.Trained.Check(key + ".trained")
 	}
 	return nil
 }

@@ -42,6 +42,17 @@ func Sentence(text string) string {
 	return string(first) + strings.TrimSuffix(text[size:], ".") + "."
 }
 
+// Named lists in words the axes that have a verdict.
+func (a *Autopilot) Named(v Verdict) string {
+	var names []string
+	for _, axis := range a.Axes {
+		if axis.Verdict == v {
+			names = append(names, axis.Name)
+		}
+	}
+	return strings.Replace(strings.Join(names, " and "), " and ", ", ", max(len(names)-2, 0))
+}
+
 // Refusals says why axes were refused, giving a shared cause once.
 func (a *Autopilot) Refusals() string {
 	var reasons []string
@@ -64,6 +75,9 @@ func (a *Autopilot) Refusals() string {
 
 // NextFlights returns the axes' advice, each sentence once and where it last stands.
 func (a *Autopilot) NextFlights() (advice []string) {
+	if names := a.Named(Refused); names != "" && a.Usable() {
+		advice = []string{"To tune " + names + ", fly again as follows."}
+	}
 	for _, axis := range a.Axes {
 		for sentence := range strings.SplitAfterSeq(axis.Next, ". ") {
 			if sentence = strings.TrimSpace(sentence); sentence != "" {

@@ -2,6 +2,8 @@ package pipeline
 
 import (
 	"context"
+	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -10,6 +12,8 @@ import (
 	"github.com/hindgain/hindgain/controllers"
 	"github.com/hindgain/hindgain/dataset"
 	"github.com/hindgain/hindgain/fault"
+	"github.com/hindgain/hindgain/internal/stream"
+	"github.com/hindgain/hindgain/plant/multicopter"
 	"github.com/hindgain/hindgain/tune"
 	"github.com/hindgain/hindgain/validate"
 )
@@ -86,6 +90,25 @@ func otherFlight(ctx context.Context, g *controllers.Gains, j ValidateJob, count
 	return on, nil
 }
 
+// simulatedAirframes draws on the true dynamics in a plant file.
 func simulatedAirframes(a *controllers.Autopilot, j ValidateJob, count int) (on validate.Airframes, err error) {
-	return on, fault.Input("an autopilot's gains are judged on a flight; use --holdout in place of --plant")
+	v, err := multicopter.Load(j.Plant)
+	if _, missing := os.Stat(j.Plant); missing == nil && !multicopter.Is(j.Plant) {
+		return on, fault.Input("%s is not a plant of kind multicopter, which an autopilot's gains need; give one, or another flight with --holdout", j.Plant)
+	} else if err != nil {
+		return on, err
+	}
+	if v.Autopilot.Firmware != a.Firmware {
+		return on, fault.Input("%s flies %s but the gains are for %s; give the plant that was flown", j.Plant, v.Autopilot.Firmware, a.Firmware)
+	}
+	on = validate.Airframes{Evidence: validate.Simulated, Uncertainty: fmt.Sprintf("vehicles within ±%g%% of the plant file's gain, lag and delay", 100*v.Spread())}
+	for i, m := range v.Models() {
+		on.Models[i] = &m
+	}
+	for sample := range count {
+		for i, m := range v.Draw(stream.New(j.Seed, stream.Validate, sample)) {
+			on.Draws[i] = append(on.Draws[i], m)
+		}
+	}
+	return on, nil
 }

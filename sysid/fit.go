@@ -38,6 +38,7 @@ var (
 func (p *point) model() controllers.AxisModel {
 	m := controllers.AxisModel{Gain: math.Exp(p[logGain]), Lag: p[lag], Delay: p[delay], Drag: p[drag], Lead: p[ratio] * p[lag]}
 	if p[modeHz] > 0 {
+		m.Lead = 0 // only roll and pitch are given a resonance, and they have no lead
 		m.ModeHz, m.ModeDamping, m.ModeShare = p[modeHz], math.Exp(p[logDamping]), p[modeShare]
 	}
 	return m
@@ -273,7 +274,6 @@ func withMode(rigid objective, p point, cost float64) (objective, point) {
 	}
 	o := rigid
 	o.free = unknowns
-	o.centre[ratio], o.spread[ratio] = 0, 1e-6
 	o.centre[logDamping], o.spread[logDamping] = math.Log(0.04), 1
 	var starts []point
 	for hz := float64(leastHz); hz < 1.2*o.moments[len(o.moments)-1].w/(2*math.Pi); hz *= 1.04 {

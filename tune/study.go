@@ -78,7 +78,7 @@ func (s *study) identify(motors *controllers.AxisModel) {
 	tidy(s.Evidence.Hz, s.Evidence.Coherence)
 	bins := excitation.Bins
 	if !s.require("excitation", len(bins) >= sysid.LeastBins, float64(len(bins)), sysid.LeastBins, s.nextFlight(),
-		"the %s moved the command at %d frequencies (%d needed)%s", s.Instrument, len(bins), sysid.LeastBins, s.guidedNote()) {
+		"%sthe %s excited %d frequencies (%d needed)%s", map[bool]string{true: "the stick moved too little or too smoothly: "}[len(bins) < sysid.LeastBins], s.Instrument, len(bins), sysid.LeastBins, s.guidedNote()) {
 		return
 	}
 	form := sysid.Structure{Yaw: s.index == yaw, Motors: motors}

@@ -142,14 +142,8 @@ func (r *Report) conclude(a *controllers.Autopilot) {
 		verdict controllers.Verdict
 		words   string
 	}{{controllers.Tuned, "new gains for %s"}, {controllers.Keep, "keep your gains on %s"}, {controllers.Refused, "%s refused and left as flown"}} {
-		var names []string
-		for _, axis := range a.Axes {
-			if axis.Verdict == kind.verdict {
-				names = append(names, axis.Name)
-			}
-		}
-		if names != nil {
-			parts = append(parts, fmt.Sprintf(kind.words, strings.Replace(strings.Join(names, " and "), " and ", ", ", max(len(names)-2, 0))))
+		if names := a.Named(kind.verdict); names != "" {
+			parts = append(parts, fmt.Sprintf(kind.words, names))
 		}
 	}
 	r.Verdict = controllers.Sentence(strings.Join(parts, "; "))
