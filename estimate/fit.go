@@ -37,12 +37,13 @@ type Fit struct {
 	// Rest is the input that holds the plant at rest, or nil if it needs no trim.
 	Rest    []float64
 	Summary controllers.Fit
+	// Doubt multiplies the sampling error of a model that does not explain the
+	// data. It is 1 if the model does, or was not checked, as by [Episodes].
+	Doubt float64
 
 	stats     *Statistics
 	structure structure
 	solution  lsq.Solution
-	// doubt multiplies the sampling error of a model that does not explain the data.
-	doubt float64
 }
 
 // Fit finds the model. It follows the problem's learn options, and ignores its cost.
@@ -73,7 +74,7 @@ func (st *Statistics) Fit(ctx context.Context, s problem.Spec, form Form) (f *Fi
 	if f.solution = r.Solve(); m == st.history {
 		misfit = m.comparison(f.structure, -1).Misfit(f.solution.Coefficients).Ratio()
 	}
-	f.doubt = math.Sqrt(max(1, misfit))
+	f.Doubt = math.Sqrt(max(1, misfit))
 	if trim := s.Learn.Trim; trim == nil && !f.showsOffset() || trim != nil && !*trim {
 		f.structure.constant = false
 		r = m.regression(f.structure, -1, f.structure.instrumented)
@@ -198,11 +199,11 @@ func (f *Fit) rest() []float64 {
 	normal := lti.Product(drift.T(), lsq.Factorise(f.solution.Covariance(mat.Col(nil, 0, at))).Solve(mat.DenseCopyOf(drift)))
 	for j := range m {
 		// What the data leave open stays near the mean.
-		normal.Set(j, j, normal.At(j, j)+f.doubt*f.doubt/(st.rms(n+j)*st.rms(n+j)))
+		normal.Set(j, j, normal.At(j, j)+f.Doubt*f.Doubt/(st.rms(n+j)*st.rms(n+j)))
 	}
 	change, left := lsq.Explain(normal, m, lsq.Span(0, m))
 	rest := mat.Col(nil, 0, mean)[:m]
-	if miss := left * math.Sqrt(normal.At(m, m)); miss < f.doubt*(significant+math.Sqrt(float64(n))) || left < 1e-5 {
+	if miss := left * math.Sqrt(normal.At(m, m)); miss < f.Doubt*(significant+math.Sqrt(float64(n))) || left < 1e-5 {
 		floats.Sub(rest, change)
 	}
 	return rest
@@ -233,13 +234,13 @@ func (f *Fit) explain(instruments string, misfit float64) {
 		note("The model was fitted with the %s as instrument, so that disturbances under feedback do not bias it.", instruments)
 	}
 	if misfit > 2 {
-		note("No linear model explains these data fully (misfit %.3g, where 1 is noise alone), so the uncertainty is widened %.2g times.", misfit, f.doubt)
+		note("No linear model explains these data fully (misfit %.3g, where 1 is noise alone), so the uncertainty is widened %.2g times.", misfit, f.Doubt)
 	}
 }
 
 // Draw returns one of the systems that the data support as well as the fit's.
 func (f *Fit) Draw(purpose string, index int) System {
-	return f.structure.realise(f.stats.plain.n, f.solution.Draw(stream.New(0, "model "+purpose, index), f.doubt))
+	return f.structure.realise(f.stats.plain.n, f.solution.Draw(stream.New(0, "model "+purpose, index), f.Doubt))
 }
 
 // Model returns the fitted system, arranged as [Fit.ModelOf] says.

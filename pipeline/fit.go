@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/hindgain/hindgain/controllers"
 	"github.com/hindgain/hindgain/dataset"
@@ -39,7 +40,11 @@ func Fit(ctx context.Context, j FitJob) (*controllers.Gains, error) {
 		return fitStatistics(ctx, j, s)
 	}
 	hashes := identifyAside(ctx, j.Data...)
-	src, err := dataset.Open(ctx, j.Data, s.States, s.Inputs)
+	states, inputs := s.States, s.Inputs
+	if strings.EqualFold(cmp.Or(j.Method, s.Method), "pid") {
+		states, inputs = nil, nil // a flight needs all of its columns
+	}
+	src, err := dataset.Open(ctx, j.Data, states, inputs)
 	if err != nil {
 		return nil, err
 	}
