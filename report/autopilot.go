@@ -44,6 +44,7 @@ func (t tuned) describe(d *document) {
 			verdicts.Rows = append(verdicts.Rows, []cell{{Text: a.Name + ": " + t.outcome(a), Tone: t.tone(a)}, {Text: a.Reason}})
 		}
 		s.table("", "", verdicts)
+		s.figure("Predicted response to the sticks", "", each(t.Axes, stickStep)...)
 	}
 	t.parameters(s)
 	s.list("What to do next", t.Next...)
@@ -159,7 +160,9 @@ func (t tuned) axis(s *section, a validate.Axis) {
 		comparison(s, a)
 		responses(s, a)
 	}
-	identification(s, a)
+	if identification(s, a); a.Model != nil {
+		model(s, a)
+	}
 	s.table("Checks", "", gateTable(a.Checks))
 	if len(s.Blocks) == said {
 		s.Blocks = nil

@@ -12,40 +12,51 @@ import (
 
 var frequencyAxis = chart.Axis{Label: "frequency (Hz)", Log: true, Tight: true}
 
-// responses plots how the flown and proposed gains fly the model.
-func responses(s *section, a validate.Axis) {
-	type curves = *validate.Curves
-	var target chart.Series
-	plot := func(x, y chart.Axis, of func(curves) (x, y []float64), more ...chart.Series) chart.Chart {
-		c := chart.Chart{X: x, Y: y}
-		add := func(name, class string, f *validate.Figures) {
-			if f.Curves != nil {
-				line := chart.Series{Name: name, Class: class}
-				line.X, line.Y = of(f.Curves)
-				c.Series = append(c.Series, line)
+type curves = *validate.Curves
+
+// compared plots one of an axis's curves for the flown gains and any new ones,
+// and adds the guides if there is a curve to go with them.
+func compared(a validate.Axis, x, y chart.Axis, of func(curves) (x, y []float64), guides ...chart.Series) chart.Chart {
+	c := chart.Chart{X: x, Y: y}
+	add := func(name, class string, f *validate.Figures) {
+		if f != nil && f.Curves != nil {
+			if x, y := of(f.Curves); len(x) > 0 {
+				c.Series = append(c.Series, chart.Series{Name: name, Class: class, X: x, Y: y})
 			}
 		}
-		if add("flown", before, a.Flown); a.Verdict == controllers.Tuned {
-			add("proposed", after, a.Proposed)
-		}
-		if slices.ContainsFunc(c.Series, func(s chart.Series) bool { return len(s.X) > 0 }) {
-			c.Series = append(c.Series, more...)
-		}
-		return c
 	}
-	for _, c := range []curves{a.Flown.Curves, a.Proposed.Curves} {
-		if c != nil && len(c.Time) > len(target.X) {
-			target = chart.Series{Name: "setpoint", Class: reference, X: c.Time, Y: inDegrees(c.Target)}
+	if add("flown", before, a.Flown); a.Verdict == controllers.Tuned {
+		add("proposed", after, a.Proposed)
+	}
+	if c.Series != nil {
+		c.Series = append(c.Series, guides...)
+	}
+	return c
+}
+
+// stickStep plots the attitude after a step of the stick.
+func stickStep(a validate.Axis) chart.Chart {
+	target := chart.Series{Name: "setpoint", Class: reference}
+	for _, f := range []*validate.Figures{a.Flown, a.Proposed} {
+		if f != nil && f.Curves != nil && len(f.Curves.Time) > len(target.X) {
+			target.X, target.Y = f.Curves.Time, inDegrees(f.Curves.Target)
 		}
 	}
-	s.figure("Step and gust", "After a brisk stick step, and after a half-second gust.",
-		plot(timeAxis, chart.Axis{Label: "step: " + a.Name + " angle (°)"}, func(c curves) (x, y []float64) { return c.Time, inDegrees(c.Step) }, target),
-		plot(timeAxis, chart.Axis{Label: "gust: " + a.Name + " angle (°)"}, func(c curves) (x, y []float64) { return c.Time, inDegrees(c.Gust) }))
+	return compared(a, timeAxis, chart.Axis{Label: "step: " + a.Name + " angle (°)"}, func(c curves) (x, y []float64) { return c.Time, inDegrees(c.Step) }, target)
+}
+
+// responses plots how the flown and proposed gains fly the model.
+func responses(s *section, a validate.Axis) {
+	s.figure("Step and gust", "After a brisk stick step, and after a half-second gust.", stickStep(a),
+		compared(a, timeAxis, chart.Axis{Label: "gust: " + a.Name + " angle (°)"}, func(c curves) (x, y []float64) { return c.Time, inDegrees(c.Gust) }))
+	spectrum := func(label string, of func(curves) []float64, guides ...chart.Series) chart.Chart {
+		return compared(a, frequencyAxis, chart.Axis{Label: label, Zero: true}, func(c curves) (x, y []float64) { return c.Hz, of(c) }, guides...)
+	}
 	rings := chart.Series{Name: "rings above this", Class: limit, Kind: chart.Level, Y: []float64{ringing}}
 	s.figure("Sensitivity and noise", "Sensitivity below 1 shrinks a disturbance, and above 1 enlarges it. The last plot is how much gyro noise reaches the motors.",
-		plot(frequencyAxis, chart.Axis{Label: "sensitivity, attitude loop closed (ratio)", Zero: true}, func(c curves) (x, y []float64) { return c.Hz, c.Sensitivity }, rings),
-		plot(frequencyAxis, chart.Axis{Label: "sensitivity, rate loop alone (ratio)", Zero: true}, func(c curves) (x, y []float64) { return c.Hz, c.RateSensitivity }, rings),
-		plot(frequencyAxis, chart.Axis{Label: "noise gain (command per rad/s)", Zero: true}, func(c curves) (x, y []float64) { return c.Hz, c.Noise }))
+		spectrum("sensitivity, attitude loop closed (ratio)", func(c curves) []float64 { return c.Sensitivity }, rings),
+		spectrum("sensitivity, rate loop alone (ratio)", func(c curves) []float64 { return c.RateSensitivity }, rings),
+		spectrum("noise gain (command per rad/s)", func(c curves) []float64 { return c.Noise }))
 }
 
 // identification shows what the flight measured, and the model fitted to it.
@@ -65,17 +76,21 @@ func identification(s *section, a validate.Axis) {
 	if len(e.HeldOut.Hz) > 0 {
 		s.figure("Held-out prediction", "A model fitted to half of the flight, against what the other half measured.", bode(e.HeldOut, a.Predicted, "predicted")...)
 	}
-	if a.Model == nil {
-		return
+}
+
+// model tabulates the model of an axis that has one.
+func model(s *section, a validate.Axis) {
+	t, drawn := table{Head: []string{"", "fitted"}}, a.ModelLow != nil && a.ModelHigh != nil
+	if drawn {
+		t.Head = append(t.Head, "90% of draws")
 	}
-	t := table{Head: []string{"Figure", "fitted", "90% of draws"}}
 	row := func(label string, always bool, of func(*controllers.AxisModel) float64) {
-		spread := absent
-		if a.ModelLow != nil && a.ModelHigh != nil {
-			spread = number(of(a.ModelLow)) + " to " + number(of(a.ModelHigh))
+		cells := []string{label, number(of(a.Model))}
+		if drawn {
+			cells = append(cells, number(of(a.ModelLow))+" to "+number(of(a.ModelHigh)))
 		}
 		if always || of(a.Model) != 0 {
-			t.row(label, number(of(a.Model)), spread)
+			t.row(cells...)
 		}
 	}
 	ms := func(seconds float64) float64 { return math.Round(1e4*seconds) / 10 }
@@ -85,7 +100,7 @@ func identification(s *section, a validate.Axis) {
 	row("lead (ms)", false, func(m *controllers.AxisModel) float64 { return ms(m.Lead) })
 	row("drag (1/s)", true, func(m *controllers.AxisModel) float64 { return m.Drag })
 	row("resonance (Hz)", false, func(m *controllers.AxisModel) float64 { return m.ModeHz })
-	text = fmt.Sprintf("The flight supports it up to %s Hz.", digits(a.VerifiedHz, 2))
+	text := fmt.Sprintf("The flight supports it up to %s Hz.", digits(a.VerifiedHz, 2))
 	if a.Verdict == controllers.Refused {
 		text = "The axis was refused: do not rely on these figures."
 	}

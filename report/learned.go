@@ -149,6 +149,9 @@ func (l learned) next(s *section) {
 	if l.r.Passed {
 		const often = 0.05
 		c := l.r.Candidate
+		if lost := l.r.Samples - c.Stable.Count; lost > 0 {
+			b.Items = append(b.Items, fmt.Sprintf("These gains are unstable on %d of the %s. Replay the worst, and make sure that your vehicle is not like it.", lost, count(l.r.Samples, "sample")))
+		}
 		if ms := peakSensitivity(c); ms > ringing {
 			b.Items = append(b.Items, fmt.Sprintf("Peak sensitivity is %s, and above %d a loop rings. Consider a larger cost.R.", number(ms), ringing))
 		}

@@ -35,6 +35,11 @@ var kinds = []struct {
 	{"unstable", written(handWritten(2, 1, -50, "gates: {stable: 0.5}")), []string{"Do not fly", "Relaxed gate", "same units and signs"}},
 	{"largest", written(largest), []string{"12 of 64 states", "6 of 16 inputs"}},
 	{"markup", written(marked), []string{"x" + markup + " (" + markup + ")", "data" + markup, "reason" + markup, "command" + markup, "curve" + markup}},
+	{"tune", written(sticks), []string{"PX4", "MC_ROLLRATE_P", "step: roll angle (°)", "fitted model"}},
+	{"mixed verdicts", written(mixed), []string{"roll: tuned", "pitch: keep", "yaw: refused", "v" + markup, "note" + markup}},
+	{"refused axes", written(hover), []string{"The flight to make", "coherence"}},
+	{"refused log", written(slowLog), []string{"10 Hz", "SDLOG_PROFILE"}},
+	{"long logs", written(longLogs), []string{"other reasons", "2 more recordings"}},
 	{"fleet", fleetPage(30), []string{"20 of 30 logs", "inspect 1 vehicle", "log7" + markup, "vehicle1" + markup, "control power (rad/s²"}},
 	{"empty fleet", fleetPage(0), []string{"0 of 0 logs"}},
 }

@@ -109,7 +109,8 @@ func overwrite(v reflect.Value, x float64) {
 }
 
 func TestExtremeNumbers(t *testing.T) {
-	for _, page := range []func(testing.TB) report.Page{example("quadrotor"), marked} {
+	defer clear(tunes)
+	for _, page := range []func(testing.TB) report.Page{example("quadrotor"), marked, mixed} {
 		p := page(t)
 		for _, x := range []float64{0, -1, 5e-324, math.MaxFloat64, math.Inf(1), math.Inf(-1), math.NaN()} {
 			overwrite(reflect.ValueOf(&p), x)
@@ -160,7 +161,7 @@ func BenchmarkWrite(b *testing.B) {
 	for _, size := range []struct {
 		name string
 		page func(testing.TB) report.Page
-	}{{"quadrotor", example("quadrotor")}, {"largest", largest}} {
+	}{{"quadrotor", example("quadrotor")}, {"tune", sticks}, {"largest", largest}, {"long logs", longLogs}} {
 		b.Run(size.name, func(b *testing.B) {
 			p := size.page(b)
 			for b.Loop() {

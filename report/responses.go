@@ -57,7 +57,7 @@ func errorOf(i int) signal {
 // history plots a signal for each contender: on the worst sample, or else on
 // the nominal plant within the band of the held-out samples.
 func (l learned) history(label string, of signal, worst bool) chart.Chart {
-	var bands, lines []chart.Series
+	var bands, lines, frames []chart.Series
 	for _, c := range l.contenders() {
 		if c.Traces == nil {
 			continue
@@ -65,18 +65,43 @@ func (l learned) history(label string, of signal, worst bool) chart.Chart {
 		t, stable := c.Traces.Nominal, finite(c.Cost)
 		if worst {
 			t, stable = c.Traces.Worst, finite(entry(c.Costs, l.r.Candidate.Worst))
-		} else if len(c.Traces.Samples) > 1 {
-			band := spread(c.Traces.Samples, of)
-			band.Name, band.Class, band.Loose = c.name+", held out", c.class, c.Stable.Share < 1
-			bands = append(bands, band)
+		} else {
+			bands = append(bands, c.band(of))
 		}
-		lines = append(lines, chart.Series{Name: c.name, Class: c.class, X: t.Time, Y: of(t), Loose: !stable})
+		line := chart.Series{Name: c.name, Class: c.class, X: t.Time, Y: of(t), Loose: !stable}
+		if lines = append(lines, line); !stable {
+			frames = append(frames, chart.Series{Kind: chart.Frame, Y: line.Y[:len(line.Y)/4]})
+		}
 	}
-	return chart.Chart{X: timeAxis, Y: chart.Axis{Label: label}, Series: append(bands, lines...)}
+	// With no stable flight to set the scale, how the others began does.
+	if len(frames) < len(lines) {
+		frames = nil
+	}
+	return chart.Chart{X: timeAxis, Y: chart.Axis{Label: label}, Series: slices.Concat(bands, lines, frames)}
+}
+
+// band returns the spread of a signal over the stable samples, and counts them
+// in its name. The unstable would fill the plot.
+func (c contender) band(of signal) chart.Series {
+	var stable []validate.Trace
+	for i, flight := range c.Traces.Samples {
+		if finite(entry(c.Costs, i)) {
+			stable = append(stable, flight)
+		}
+	}
+	if len(stable) < 2 {
+		return chart.Series{}
+	}
+	band := spread(stable, of)
+	band.Name, band.Class, band.Loose = c.name+", held out", c.class, c.Stable.Share < 1
+	if all := len(c.Traces.Samples); len(stable) < all {
+		band.Name = fmt.Sprintf("%s, only the %d of %d that are stable", c.name, len(stable), all)
+	}
+	return band
 }
 
 // spread returns the band that holds nine flights in ten at each instant. A
-// flight that ran away stays where it was last seen, so it still widens the band.
+// flight that ended early stays where it was last seen, so it still counts.
 func spread(flights []validate.Trace, of signal) chart.Series {
 	band := chart.Series{Kind: chart.Band}
 	var values [][]float64

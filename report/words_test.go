@@ -65,6 +65,14 @@ func TestRunawayFlightsStillWidenTheBand(t *testing.T) {
 	}
 }
 
+func TestBandSaysWhatItLeavesOut(t *testing.T) {
+	flight := func(v float64) validate.Trace { return validate.Trace{Time: []float64{0}, X: [][]float64{{v}}} }
+	score := &validate.Score{Costs: []float64{1, math.Inf(1), 1}, Traces: &validate.Traces{Samples: []validate.Trace{flight(1), flight(1e9), flight(2)}}}
+	if b := (contender{"learned", after, score}).band(stateOf(0)); b.Y[0] != 2 || b.Name != "learned, only the 2 of 3 that are stable" {
+		t.Errorf("the band %q reaches %v", b.Name, b.Y)
+	}
+}
+
 func TestUnstableSamplesKeepTheDistributionShort(t *testing.T) {
 	s := distribution("", "", []float64{3, math.Inf(1), 1, 2})
 	if last := len(s.X) - 1; s.X[last] != 3 || s.Y[last] != 75 {
