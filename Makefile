@@ -4,7 +4,7 @@ EXAMPLE ?= wing-longitudinal wing-lateral quadrotor
 OUT := data/out
 export CGO_ENABLED := 0
 
-.PHONY: build collect fit validate test lint bench clean
+.PHONY: build collect fit validate test lint clean
 .NOTPARALLEL:
 
 build:
