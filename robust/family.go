@@ -13,20 +13,26 @@ import (
 
 // median returns the entry-by-entry median of the models, which a few badly
 // identified ones cannot move.
-func median(models []problem.Model) problem.Model {
+func median(models []identified) identified {
 	values := make([]float64, len(models))
-	middle := func(of func(problem.Model) problem.Matrix) problem.Matrix {
-		m := of(models[0]).Dense()
-		m.Apply(func(i, j int, _ float64) float64 {
-			for k, model := range models {
-				values[k] = of(model)[i][j]
+	middle := func(length int, of func(identified) problem.Each) (row []float64) {
+		for j := range length {
+			for k, m := range models {
+				values[k] = of(m).At(j)
 			}
 			slices.Sort(values)
-			return values[len(values)/2]
-		}, m)
-		return problem.MatrixOf(m)
+			row = append(row, values[len(values)/2])
+		}
+		return row
 	}
-	return problem.Model{Dt: models[0].Dt, A: middle(func(m problem.Model) problem.Matrix { return m.A }), B: middle(func(m problem.Model) problem.Matrix { return m.B })}
+	n, inputs := len(models[0].B), len(models[0].B[0])
+	centre := identified{problem.Model{Dt: models[0].Dt, Offset: middle(n, func(m identified) problem.Each { return m.Offset })},
+		middle(inputs, func(m identified) problem.Each { return m.rest })}
+	for i := range n {
+		centre.A = append(centre.A, middle(n, func(m identified) problem.Each { return m.A[i] }))
+		centre.B = append(centre.B, middle(inputs, func(m identified) problem.Each { return m.B[i] }))
+	}
+	return centre
 }
 
 // units are the sizes of the states and inputs that count as one, so that the

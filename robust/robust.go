@@ -12,22 +12,18 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/hindgain/hindgain/controllers"
 	"github.com/hindgain/hindgain/dataset"
-	"github.com/hindgain/hindgain/estimate"
 	"github.com/hindgain/hindgain/fault"
-	"github.com/hindgain/hindgain/internal/stream"
 	"github.com/hindgain/hindgain/numeric/lti"
 	"github.com/hindgain/hindgain/problem"
 )
 
 const (
-	leastModels = 10
 	// One model in heldOutShare takes no part in the design, up to mostHeldOut.
 	heldOutShare, mostHeldOut = 5, 500
 	// The design uses at most mostModels of eight states, and fewer of more, as
@@ -48,26 +44,12 @@ func (l Learner) Fit(ctx context.Context, s problem.Spec, src dataset.Source) (*
 	if key := s.BeyondFeedback(); key != "" {
 		return nil, fault.Input("robust learns a plain gain on x - ref and cannot honour %s; remove that, or use --method addhp", key)
 	}
-	var models []problem.Model
-	fit := new(controllers.Fit)
-	_, err := estimate.Episodes(ctx, s, src, func(f *estimate.Fit) {
-		models, fit.Rows = append(models, f.Model()), fit.Rows+f.Summary.Rows
-	})
+	family, fit, err := identify(ctx, s, src, l.Seed)
 	if err != nil {
 		return nil, err
 	}
-	if len(models) < leastModels {
-		return nil, fault.Data("only %d episodes determine a model, and robust needs %d or more; record more, each on another vehicle or draw (collect.vary)", len(models), leastModels)
-	}
-	fit.Episodes = len(models)
-	return l.design(ctx, s, models, fit)
-}
-
-// design learns the gain for identified models, and completes fit.
-func (l Learner) design(ctx context.Context, s problem.Spec, models []problem.Model, fit *controllers.Fit) (*controllers.Gains, error) {
-	stream.New(l.Seed, "robust split", 0).Shuffle(len(models), func(i, j int) { models[i], models[j] = models[j], models[i] })
-	n, kept := len(s.States), min(len(models)/heldOutShare, mostHeldOut)
-	heldOut, used := models[:kept], models[kept:]
+	n, kept := len(s.States), min(len(family)/heldOutShare, mostHeldOut)
+	heldOut, used := family[:kept], family[kept:]
 	used = used[:min(len(used), mostModels, max(leastDesigned, mostModels*8*8*8/(n*n*n)))]
 	centre := median(used)
 	a, b := centre.A.Dense(), centre.B.Dense()
@@ -98,7 +80,7 @@ func (l Learner) design(ctx context.Context, s problem.Spec, models []problem.Mo
 	if err != nil || 2*stable <= kept {
 		return nil, fault.Data("the best gain found stabilises only %d of %d held-out models, or not their median; split the family, or record longer episodes with more exploration", stable, kept)
 	}
-	curve.Name, curve.Per = "mean loss over the family", "evaluation"
+	curve.Name, curve.Per = "mean loss (log of cost ratio)", "evaluation"
 	fit.Curves, fit.Iterations, fit.Converged, fit.Stop = []controllers.Curve{curve}, d.evaluations, settled, "the search used all of its evaluations"
 	if settled {
 		fit.Stop = "the loss stopped falling"
@@ -110,10 +92,10 @@ func (l Learner) design(ctx context.Context, s problem.Spec, models []problem.Mo
 		fit.Notes = append(fit.Notes, "The design leaves out cost.discount, which would forgive instability.")
 	}
 	g := controllers.New(s, controllers.KindLinear, "robust", centre.Dt)
-	for i := range g.U0 {
-		g.U0[i] = s.Baseline.U0.At(i)
+	g.K, g.U0, g.Fit, g.Model = problem.MatrixOf(k), centre.rest, fit, &centre.Model
+	for _, m := range heldOut {
+		g.Draws = append(g.Draws, m.Model)
 	}
-	g.K, g.Fit, g.Model, g.Draws = problem.MatrixOf(k), fit, &centre, slices.Clone(heldOut)
 	return g, g.Describe()
 }
 
@@ -140,7 +122,7 @@ func record(fit *controllers.Fit, step int, k *mat.Dense) {
 	fit.History = append(fit.History, it)
 }
 
-func stabilised(models []problem.Model, k *mat.Dense) (count int) {
+func stabilised(models []identified, k *mat.Dense) (count int) {
 	for _, m := range models {
 		if lti.Stable(lti.Close(m.A.Dense(), m.B.Dense(), k)) {
 			count++

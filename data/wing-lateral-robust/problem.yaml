@@ -1,5 +1,5 @@
-# One gain for a whole family of flexible wings: the example wing-lateral, with
-# every episode flown on a different draw of a much wider uncertainty.
+# One gain for a family of flexible wings, lateral. This is the example wing-lateral
+# with every episode flown on a different draw of a much wider uncertainty.
 name: wing-lateral-robust
 states: [v_lw, phi_w_rate, psi_w_rate, phi_fw_rate, psi_fw_rate, phi_fw, psi_fw, phi_w]
 inputs: [T_cy, T_dx, T_dz]

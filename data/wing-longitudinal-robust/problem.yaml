@@ -1,5 +1,5 @@
-# One gain for a whole family of flexible wings: the example wing-longitudinal, with
-# every episode flown on a different draw of a much wider uncertainty.
+# One gain for a family of flexible wings, longitudinal. This is the example wing-longitudinal
+# with every episode flown on a different draw of a much wider uncertainty.
 name: wing-longitudinal-robust
 states: [v_aw, v_nw, theta_w_rate, theta_fw_rate, theta_fw, theta_w]
 inputs: [T_cx, T_cz]
