@@ -78,9 +78,9 @@ func (t tuned) tile(a validate.Axis) tile {
 	switch {
 	case a.Flown == nil || a.Proposed == nil:
 	case a.Verdict == controllers.Tuned:
-		x.Note = fmt.Sprintf("attitude error %s° → %s°\npeak sensitivity %s → %s", digits(a.Flown.Error*degrees, 2), digits(a.Proposed.Error*degrees, 2), number(a.Flown.Sensitivity), number(a.Proposed.Sensitivity))
+		x.Note = fmt.Sprintf("predicted error %s°\u00a0→\u00a0%s°\npeak sensitivity %s\u00a0→\u00a0%s", digits(a.Flown.Error*degrees, 2), digits(a.Proposed.Error*degrees, 2), number(a.Flown.Sensitivity), number(a.Proposed.Sensitivity))
 	default:
-		x.Note = fmt.Sprintf("attitude error %s°\npeak sensitivity %s", digits(a.Flown.Error*degrees, 2), number(a.Flown.Sensitivity))
+		x.Note = fmt.Sprintf("predicted error %s°\npeak sensitivity %s", digits(a.Flown.Error*degrees, 2), number(a.Flown.Sensitivity))
 	}
 	return x
 }
@@ -152,7 +152,7 @@ func (t tuned) costs(s *section) {
 // An axis with nothing but a reason to show is left to the top of the page.
 func (t tuned) axis(s *section, a validate.Axis) {
 	s.add(block{Text: sentence(t.outcome(a)) + " " + a.Reason, Tone: t.tone(a)})
-	if a.Next != "" {
+	if a.Verdict == controllers.Refused && a.Next != "" {
 		s.add(block{Heading: "The flight to make", Text: a.Next})
 	}
 	said := len(s.Blocks)
@@ -221,5 +221,5 @@ func comparison(s *section, a validate.Axis) {
 	if !a.Proposed.Stable {
 		text += " The proposed gains are unstable on this model."
 	}
-	s.add(block{Text: text, Tables: tables})
+	s.add(block{Heading: "Figures", Text: text, Tables: tables})
 }

@@ -189,13 +189,17 @@ func trends(s *section, vehicles []FleetVehicle, flights map[string][]*FleetLog)
 				}
 			}
 		}
-		plot := func(label string, figure func(FleetAxis) float64) chart.Chart {
+		plot := func(label string, figure func(a, first FleetAxis) float64) chart.Chart {
 			c := chart.Chart{X: chart.Axis{Label: "flight (count, in the order listed)", Whole: true}, Y: chart.Axis{Label: label, Zero: true}}
 			for k, axis := range axes {
 				line := chart.Series{Name: axis, Class: hue(k)}
+				var first FleetAxis
 				for i, l := range logs {
 					if a := entry(l.Axes, slices.IndexFunc(l.Axes, func(a FleetAxis) bool { return a.Name == axis })); a.Gain != 0 {
-						line.X, line.Y = append(line.X, float64(i+1)), append(line.Y, figure(a))
+						if line.X == nil {
+							first = a
+						}
+						line.X, line.Y = append(line.X, float64(i+1)), append(line.Y, figure(a, first))
 					}
 				}
 				if c.Series = append(c.Series, line); len(line.X) <= 40 {
@@ -205,8 +209,8 @@ func trends(s *section, vehicles []FleetVehicle, flights map[string][]*FleetLog)
 			return c
 		}
 		s.figure(clip(v.Name, mostText), clip(strings.Join(v.Drift, " "), 2*mostText),
-			plot("control power (rad/s² per unit of command)", func(a FleetAxis) float64 { return a.Gain }),
-			plot("lag plus delay (ms)", func(a FleetAxis) float64 { return 1000 * (a.Lag + a.Delay) }))
+			plot("control power (% of the first flight’s)", func(a, first FleetAxis) float64 { return 100 * a.Gain / first.Gain }),
+			plot("lag plus delay (ms)", func(a, _ FleetAxis) float64 { return 1000 * (a.Lag + a.Delay) }))
 	}
 }
 

@@ -70,7 +70,7 @@ func (l learned) gains(s *section) {
 		b.Text += fmt.Sprintf(" Of each input’s %d gains the %d largest are shown; the gain file has them all.", len(columns), mostRows)
 	}
 	if omitted {
-		b.Text += " Tiny gains that cannot be told from zero are left out."
+		b.Text += " Gains that are zero, or tiny and within their error of it, are left out."
 	}
 	if g.KStd != nil {
 		b.Text += " ± is one standard error, where it reaches the digits shown."

@@ -40,7 +40,7 @@ var kinds = []struct {
 	{"refused axes", written(hover), []string{"The flight to make", "coherence"}},
 	{"refused log", written(slowLog), []string{"10 Hz", "SDLOG_PROFILE"}},
 	{"long logs", written(longLogs), []string{"other reasons", "2 more recordings"}},
-	{"fleet", fleetPage(30), []string{"20 of 30 logs", "inspect 1 vehicle", "log7" + markup, "vehicle1" + markup, "control power (rad/s²"}},
+	{"fleet", fleetPage(30), []string{"20 of 30 logs", "inspect 1 vehicle", "log7" + markup, "vehicle1" + markup, "control power (%"}},
 	{"empty fleet", fleetPage(0), []string{"0 of 0 logs"}},
 }
 

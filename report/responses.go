@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/hindgain/hindgain/problem"
 	"github.com/hindgain/hindgain/report/internal/chart"
 	"github.com/hindgain/hindgain/validate"
@@ -70,7 +72,7 @@ func (l learned) history(label string, of signal, worst bool) chart.Chart {
 		}
 		line := chart.Series{Name: c.name, Class: c.class, X: t.Time, Y: of(t), Loose: !stable}
 		if lines = append(lines, line); !stable {
-			frames = append(frames, chart.Series{Kind: chart.Frame, Y: line.Y[:len(line.Y)/4]})
+			frames = append(frames, chart.Series{Kind: chart.Frame, Y: beforeRunaway(line.Y)})
 		}
 	}
 	// With no stable flight to set the scale, how the others began does.
@@ -78,6 +80,15 @@ func (l learned) history(label string, of signal, worst bool) chart.Chart {
 		frames = nil
 	}
 	return chart.Chart{X: timeAxis, Y: chart.Axis{Label: label}, Series: slices.Concat(bands, lines, frames)}
+}
+
+// beforeRunaway returns a signal's first quarter if the rest dwarfs it, and
+// otherwise all of it.
+func beforeRunaway(signal []float64) []float64 {
+	if start := signal[:len(signal)/4]; floats.Norm(signal, math.Inf(1)) > 30*floats.Norm(start, math.Inf(1)) {
+		return start
+	}
+	return signal
 }
 
 // band returns the spread of a signal over the stable samples, and counts them
@@ -163,7 +174,7 @@ func (l learned) responses(s *section) {
 		inputs = append(inputs, c)
 	}
 	text := "The problem’s task, flown on " + l.plant() + "."
-	if n := len(traces.Samples); n > 1 {
+	if n := len(traces.Samples); n > 1 && l.r.Candidate.Stable.Count > 1 {
 		text += fmt.Sprintf(" Bands hold 90%% of %d held-out plants flown from the same start.", n)
 	}
 	if len(states) < len(l.g.States) || len(inputs) < len(l.g.Inputs) {

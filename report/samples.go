@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/hindgain/hindgain/report/internal/chart"
 	"github.com/hindgain/hindgain/validate"
 )
@@ -27,13 +29,19 @@ func (s *section) costs(what, unit string, contenders []contender) {
 		c.Series = append(c.Series, distribution(k.name, k.class, k.Costs))
 		c.X.Log = c.X.Log && !slices.Contains(k.Costs, 0)
 	}
-	charts, text := []chart.Chart{c}, "Further left is better. A curve that stops short of 100% has unstable samples."
+	charts, text := []chart.Chart{c}, "Further left is better."
+	if slices.ContainsFunc(contenders, func(k contender) bool { return !finite(floats.Sum(k.Costs)) }) {
+		text += " A curve stops short of 100% by its share of unstable samples."
+	}
 	if theirs := contenders[0]; len(contenders) == 2 && len(theirs.Costs) == len(ours.Costs) {
 		ratios, wins := make([]float64, len(ours.Costs)), 0
 		for i, cost := range ours.Costs {
 			if ratios[i] = cost / theirs.Costs[i]; cost < theirs.Costs[i] {
 				wins++
 			}
+		}
+		if slices.Contains(ratios, 0) {
+			text += " The ratio starts from the share on which only the " + ours.name + " gains are stable."
 		}
 		text = fmt.Sprintf("The %s gains beat the %s on %d of %s. %s", ours.name, theirs.name, wins, count(len(ratios), "sample"), text)
 		charts = append(charts, chart.Chart{X: chart.Axis{Label: ours.name + " ÷ " + theirs.name + ", sample by sample (ratio)", Log: true}, Y: share, Shape: "tall",
