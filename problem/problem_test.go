@@ -31,6 +31,7 @@ func TestSpellingsOfOneProblem(t *testing.T) {
 		"case":     "States: [theta, q]\nINPUTS: [elevator]\nCost: {q: [4, 0.25], r: 1e-2}\n",
 		"rows":     "states: [theta, q]\ninputs: [elevator]\ncost: {Q: [[4, 0], [0, .25]], R: [[0.01]]}\n---\n",
 		"largest":  "states: [theta, q]\ninputs: [elevator]\ncost: {largest: {theta: 0.5, Q: 2, elevator: 10}}\n",
+		"quoted":   "states: [theta, q]\ninputs: [elevator]\ncost: {Q: ['4', 0.25], R: [0.01]}\n",
 		"the json": `{"states": ["theta", "q"], "inputs": ["elevator"], "cost": {"Q": [4, 0.25], "R": [0.01]}}`,
 	} {
 		if got, err := Parse("p.yaml", []byte(text)); err != nil || !reflect.DeepEqual(got, want) {
@@ -54,6 +55,7 @@ func TestMistakesNameTheirPlace(t *testing.T) {
 		signals + "cost: {Q: [1, 1], R: 0}":                        "cost.R: diagonal entry 1 is 0",
 		signals + "cost: {Q: [1, 1 m], R: 1}":                      `"1 m" is not a number`,
 		"states: [a, A]\ninputs: [u]":                              `p.yaml:1: states[1]: "A" is used twice`,
+		"cost:\n\tQ: 1":                                            `near "\tQ: 1"`,
 		"states: &s [*s]":                                          "states[0]",
 		signals + "cost: {Q: [[1, 2], [0, 1]], R: 1}":              "not symmetric",
 		signals + "cost: {Q: [[1, 2], [2, 1]], R: 1}":              "not positive definite",

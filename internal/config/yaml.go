@@ -8,6 +8,8 @@ import (
 	"io"
 	"math"
 	"reflect"
+	"regexp"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -60,13 +62,27 @@ func YAML(name string, data []byte, v any) (*Places, error) {
 	if err := decoder.Decode(&doc); err == io.EOF || err == nil && len(doc.Content) == 0 {
 		return nil, fault.Input("%s is empty; `hindgain init` writes an example", name)
 	} else if err != nil {
-		return nil, fault.Input("%s is not valid YAML: %v; indent with spaces, and close every bracket and quote", name, err)
+		return nil, fault.Input("%s is not valid YAML: %v%s; use plain spaces and no tabs, and close every bracket and quote", name, err, culprit(data, err))
 	}
 	if err := decoder.Decode(&extra); err != io.EOF && (err != nil || len(extra.Content) > 0 && !isNull(extra.Content[0])) {
 		return nil, fault.Input("%s holds more than one YAML document; remove the --- between them", name)
 	}
 	p := &Places{name: name, lines: map[string]int{}}
 	return p, p.set(reflect.ValueOf(v).Elem(), doc.Content[0], "", 0)
+}
+
+var lineInError = regexp.MustCompile(`line (\d+)`)
+
+// culprit quotes the line that a syntax error names, with invisible characters spelled out.
+func culprit(data []byte, err error) string {
+	text, _ := io.ReadAll(Text(bytes.NewReader(data)))
+	lines := strings.Split(string(text), "\n")
+	if match := lineInError.FindStringSubmatch(err.Error()); match != nil {
+		if n, _ := strconv.Atoi(match[1]); 1 <= n && n <= len(lines) {
+			return fmt.Sprintf(", near %.60q", strings.TrimSuffix(lines[n-1], "\r"))
+		}
+	}
+	return ""
 }
 
 func isNull(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.ShortTag() == "!!null" }
@@ -239,7 +255,7 @@ func (p *Places) number(n *yaml.Node, path string, unbounded bool) (x float64, e
 	if n.Kind != yaml.ScalarNode {
 		return 0, p.fail(n, path, "expected a number")
 	}
-	if n.Decode(&x) != nil {
+	if x, err = strconv.ParseFloat(n.Value, 64); err != nil && n.Decode(&x) != nil {
 		return 0, p.fail(n, path, "%q is not a number; use a decimal point, commas between entries and no unit", n.Value)
 	}
 	if math.IsNaN(x) || math.IsInf(x, 0) && !unbounded {
