@@ -91,7 +91,9 @@ func (ardupilot) faster(p *settings, hz float64) string {
 	if hz >= 150 {
 		return ""
 	}
-	if p.before(3, 5) {
+	if p.before(3, 3) {
+		return "Upgrade ArduCopter, since this release does not log its rate loop, and tick Fast Attitude and PID in LOG_BITMASK."
+	} else if p.before(3, 5) {
 		steps = append(steps, "Upgrade ArduCopter if you can, since this release logs at 50 Hz at best.")
 	}
 	if mask := logBitmask(p); mask&logFastAttitude == 0 {

@@ -37,8 +37,8 @@ func Describe(m dataset.Meta) ([]*Flight, error) {
 	return s.Flights, nil
 }
 
-// MaxRows bounds what [Load] holds: almost two hours at 400 Hz, in about 500 MB.
-const MaxRows = 2_500_000
+// MaxRows bounds what [Load] holds: an hour and a half at 400 Hz.
+const MaxRows = 2_200_000
 
 // Load reads the flights of a dataset, or of each of its files, into memory.
 func Load(ctx context.Context, src dataset.Source) ([]*Flight, error) {

@@ -104,7 +104,7 @@ func (p *settings) tunable(a *pid.Axis, term pid.Term, name string, low, high fl
 	value, ok := p.values[name]
 	if ok {
 		*a.Setting(term), p.knobs = value, append(p.knobs, Knob{term, name, low, problem.Float(high)})
-	} else if slices.Contains([]pid.Term{pid.TermP, pid.TermI, pid.TermD, pid.TermAngleP}, term) {
+	} else if slices.Contains([]pid.Term{pid.TermP, pid.TermI, pid.TermD, pid.TermAngleP, pid.TermErrorHz}, term) {
 		p.missing = append(p.missing, name)
 	}
 }

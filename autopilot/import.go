@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/hindgain/hindgain/controllers/pid"
 	"github.com/hindgain/hindgain/dataset"
 	"github.com/hindgain/hindgain/fault"
@@ -122,28 +124,51 @@ type pool struct {
 
 func (p *pool) Meta() dataset.Meta { return p.meta }
 
+// Scan resamples on another goroutine, far enough ahead to go on while the
+// visitor writes a row group.
 func (p *pool) Scan(ctx context.Context, visit func(*dataset.Episode) error) error {
-	zeros := make([]float64, dataset.BlockRows+1)
-	for _, plan := range p.plans {
-		err := plan.resample(ctx, func(s *Segment, b *block) error {
-			c := b.columns[:]
-			e := &dataset.Episode{X: c[:colRateSetpoint], Ref: c[colRateSetpoint:colCommand], U: slices.Clone(c[colCommand:colStick]), Time: b.time, Continues: b.continues}
-			if p.sticks {
-				e.U = append(e.U, c[colStick:colSweep]...)
+	const ahead = 24
+	group, inner := errgroup.WithContext(ctx)
+	belt := conveyor{inner, make(chan *block, ahead), make(chan *block, ahead)}
+	for range min(ahead, 2+p.meta.Rows/(8*dataset.BlockRows)) {
+		belt.free <- nil
+	}
+	group.Go(func() error {
+		defer close(belt.full)
+		for _, plan := range p.plans {
+			if err := plan.resample(belt); err != nil {
+				return err
 			}
-			for i := 0; p.sweeps && i < len(s.Swept); i++ {
-				if e.U = append(e.U, zeros); s.Swept[i] != "" {
-					e.U[len(e.U)-1] = c[colSweep]
-				}
+		}
+		return nil
+	})
+	group.Go(func() error {
+		zeros := make([]float64, dataset.BlockRows)
+		for b := range belt.full {
+			if err := visit(p.episode(b, zeros)); err != nil {
+				return err
 			}
-			for i := range e.U {
-				e.U[i] = e.U[i][:e.Len()]
-			}
-			return visit(e)
-		})
-		if err != nil {
-			return err
+			belt.free <- b
+		}
+		return nil
+	})
+	return group.Wait()
+}
+
+// episode returns a view of a block with the dataset's columns.
+func (p *pool) episode(b *block, zeros []float64) *dataset.Episode {
+	c := b.columns[:]
+	e := &dataset.Episode{X: c[:colRateSetpoint], Ref: c[colRateSetpoint:colCommand], U: slices.Clone(c[colCommand:colStick]), Time: b.time, Continues: b.continues}
+	if p.sticks {
+		e.U = append(e.U, c[colStick:colSweep]...)
+	}
+	for i := 0; p.sweeps && i < len(b.segment.Swept); i++ {
+		if e.U = append(e.U, zeros); b.segment.Swept[i] != "" {
+			e.U[len(e.U)-1] = c[colSweep]
 		}
 	}
-	return nil
+	for i := range e.U {
+		e.U[i] = e.U[i][:e.Len()]
+	}
+	return e
 }

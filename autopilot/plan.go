@@ -87,7 +87,8 @@ func (p *plan) readSettings() *settings {
 		last = &settings{values: values, version: p.Version}
 		for i := range p.Flown {
 			last.knobs = nil
-			p.Flown[i], p.Knobs[i] = p.fw.axis(last, i), last.knobs
+			p.Flown[i] = p.fw.axis(last, i)
+			p.Knobs[i] = last.knobs
 		}
 		if n := len(p.tunings); n == 0 || !reflect.DeepEqual(p.tunings[n-1].axes, p.Flown) {
 			p.tunings = append(p.tunings, tuning{from, p.Flown})
@@ -97,6 +98,15 @@ func (p *plan) readSettings() *settings {
 	for _, c := range p.Changes {
 		if values[c.Name] = c.Value; p.fw.relevant(c.Name) {
 			read(max(c.Time, p.tunings[len(p.tunings)-1].from))
+		}
+	}
+	// A parameter that only some axes have was lost from the log, and guessing
+	// at a multiplier such as K would scale every gain wrongly.
+	for _, k := range slices.Concat(p.Knobs[:]...) {
+		for i, own := range p.Knobs {
+			if k.Term != pid.TermErrorHz && last.missing == nil && !slices.ContainsFunc(own, func(o Knob) bool { return o.Term == k.Term }) {
+				last.missing = []string{fmt.Sprintf("%s's counterpart of %s", AxisNames[i], k.Name)}
+			}
 		}
 	}
 	p.Flight.Params = maps.Clone(values)
@@ -114,11 +124,16 @@ func (p *plan) dropGround() {
 		return
 	}
 	p.timeline.drop("forward flight or transition", widen(p.when(stateWingborne, isSet), clearance)...)
-	t := p.by[colThrust]
+	t := cmp.Or(p.by[colThrust], p.by[colCommand])
 	if t == nil {
 		return
 	}
-	thrust := func(c *cell) float64 { return c.thrust / float64(c.steps) / t.fullThrust }
+	thrust := func(c *cell) float64 {
+		if t.thrust == 0 { // not logged: the land detector alone must do
+			return 0.5
+		}
+		return c.thrust / float64(c.steps) / t.fullThrust
+	}
 	p.timeline.drop("motors at idle", t.where(func(c *cell) bool { return thrust(c) < idleThrust })...)
 	var levels []float64
 	for _, c := range t.inside(p.timeline.used()...) {
@@ -217,7 +232,7 @@ func usualStep(cells []*cell) float64 {
 	for _, c := range cells {
 		seconds, steps = seconds+c.to-c.from, steps+c.steps
 	}
-	return round(seconds/float64(steps), 6)
+	return max(round(seconds/float64(steps), 6), 1e-6)
 }
 
 func round(v float64, digits int) float64 {

@@ -30,6 +30,7 @@ func (px4) sources(s *survey) []source {
 		{stream: "actuator_controls_0", fields: numbered("control[#]", 0, 3), stamp: measured, gives: append(axes(colCommand), colThrust), implausible: commands, thrust: 4, fullThrust: 1},
 		{stream: "vehicle_thrust_setpoint", fields: "xyz[2]", gives: []column{colThrust}, convert: scaled(-1), thrust: 1, fullThrust: -1},
 		{stream: "vehicle_rates_setpoint", fields: "roll pitch yaw", gives: axes(colRateSetpoint), implausible: within(reasonImplausible, 2*maxRate, 2*maxRate, 2*maxRate)},
+		{stream: "vehicle_rates_setpoint", fields: "thrust_body[2]", gives: []column{colThrust}, convert: scaled(-1), thrust: 1, fullThrust: -1},
 		{stream: "vehicle_attitude", fields: numbered("q[#]", 0, 3), stamp: measured, gives: axes(colAttitude), convert: euler, implausible: tumbling},
 		{stream: "vehicle_attitude_setpoint", fields: numbered("q_d[#]", 0, 3) + " yaw_sp_move_rate?", gives: append(axes(colAttitudeSetpoint), colYawRateCommand),
 			convert: func(out, raw []float64) { euler(out, raw); out[3] = orZero(raw[4]) }, implausible: tumbling},
@@ -76,8 +77,9 @@ func orZero(v float64) float64 {
 // euler turns a quaternion (w, x, y, z) into roll, pitch and yaw.
 func euler(out, q []float64) {
 	w, x, y, z := q[0], q[1], q[2], q[3]
-	out[0] = math.Atan2(2*(w*x+y*z), w*w-x*x-y*y+z*z)
-	out[1] = math.Asin(min(max(2*(w*y-x*z), -1), 1))
+	right, down := 2*(w*x+y*z), w*w-x*x-y*y+z*z // gravity's direction in the body
+	out[0] = math.Atan2(right, down)
+	out[1] = math.Atan2(2*(w*y-x*z), math.Sqrt(right*right+down*down))
 	out[2] = math.Atan2(2*(w*z+x*y), w*w+x*x-y*y-z*z)
 }
 
@@ -160,6 +162,9 @@ func (px4) axis(p *settings, i int) pid.Axis {
 	}
 	if a.DHz == 0 {
 		a.DHz = p.or("MC_DTERM_CUTOFF", 0)
+	}
+	if !p.has("IMU_DGYRO_CUTOFF|MC_DTERM_CUTOFF") && p.version != "" && !p.before(1, 11) {
+		a.DHz = p.assume("IMU_DGYRO_CUTOFF", 30)
 	}
 	a.DSecondOrder = a.DHz > 0 && p.before(1, 13) || p.or("MC_DTERM_CUTOFF", 0) > 0
 	if a.Yaw {

@@ -1,6 +1,7 @@
 package autopilot
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -48,7 +49,9 @@ func turns(angle float64) float64 { return 2 * math.Pi * math.Round(angle/(2*mat
 // forget drops the samples that interpolation from a time on does not need.
 func (f *feed) forget(before float64) {
 	i, _ := slices.BinarySearch(f.times, before)
-	if i -= 3; i > 0 {
+	if i -= 3; i > 0 && len(f.times) > 4*dataset.BlockRows { // this stream is far ahead of the others
+		f.times, f.values = f.times[i:], f.values[i*len(f.gives):]
+	} else if i > 0 {
 		f.times, f.values = slices.Delete(f.times, 0, i), slices.Delete(f.values, 0, i*len(f.gives))
 	}
 }
@@ -102,10 +105,9 @@ func (f *feed) at(times []float64) *feed {
 type resampler struct {
 	*plan
 	feeds   []*feed
-	emit    func(*Segment, *block) error
+	out     conveyor
 	segment int // the one being filled
 	done    int // its transitions so far
-	block   block
 	before  []int
 	share   []float64
 	// unwound are the whole turns taken off each angle, so that a segment
@@ -115,22 +117,36 @@ type resampler struct {
 
 // A block is some transitions of a segment; each column has one more value.
 type block struct {
+	segment   *Segment
 	columns   [columnCount][]float64
 	time      float64
 	continues bool
 }
 
+// A conveyor carries blocks to another goroutine, and back for reuse. free
+// starts with nils, which stand for blocks not yet allocated.
+type conveyor struct {
+	ctx        context.Context
+	free, full chan *block
+}
+
+func (c conveyor) take() (*block, error) {
+	select {
+	case <-c.ctx.Done():
+		return nil, c.ctx.Err()
+	case b := <-c.free:
+		return cmp.Or(b, new(block)), nil
+	}
+}
+
 var errFinished = errors.New("all segments are resampled")
 
-// resample reads the log again, and emits the segments in order.
-func (p *plan) resample(ctx context.Context, emit func(*Segment, *block) error) error {
+// resample reads the log again, and sends the segments out in order.
+func (p *plan) resample(out conveyor) error {
 	if len(p.Segments) == 0 {
 		return nil
 	}
-	r := &resampler{plan: p, emit: emit, before: make([]int, dataset.BlockRows+1), share: make([]float64, dataset.BlockRows+1)}
-	for c := range r.block.columns {
-		r.block.columns[c] = make([]float64, dataset.BlockRows+1)
-	}
+	r := &resampler{plan: p, out: out, before: make([]int, dataset.BlockRows+1), share: make([]float64, dataset.BlockRows+1)}
 	var lead *feed
 	for i := range p.tracks {
 		if t := &p.tracks[i]; t.columns != nil {
@@ -153,7 +169,7 @@ func (p *plan) resample(ctx context.Context, emit func(*Segment, *block) error) 
 			f.pairing = lead
 		}
 	}
-	_, err := p.log.Scan(ctx, func(s *flightlog.Stream) func(flightlog.Row) error {
+	_, err := p.log.Scan(out.ctx, func(s *flightlog.Stream) func(flightlog.Row) error {
 		var receivers []func(flightlog.Row) error
 		for _, f := range r.feeds {
 			receivers = append(receivers, attach(&f.tap, &f.source, s, func(row flightlog.Row) error {
@@ -180,7 +196,7 @@ func (p *plan) resample(ctx context.Context, emit func(*Segment, *block) error) 
 	return err
 }
 
-// advance emits every block that all feeds have passed.
+// advance sends every block that all feeds have passed.
 func (r *resampler) advance(grown *feed) error {
 	for r.segment < len(r.Segments) {
 		s := &r.Segments[r.segment]
@@ -192,10 +208,12 @@ func (r *resampler) advance(grown *feed) error {
 				return nil
 			}
 		}
-		r.fill(s, start, steps)
-		if err := r.emit(s, &r.block); err != nil {
+		b, err := r.out.take()
+		if err != nil {
 			return err
 		}
+		r.fill(b, s, start, steps)
+		r.out.full <- b
 		if r.done += steps; r.done == s.Rows {
 			r.segment, r.done = r.segment+1, 0
 		}
@@ -217,11 +235,11 @@ func (f *feed) needed(s *Segment) bool {
 }
 
 // fill interpolates the next block.
-func (r *resampler) fill(s *Segment, start float64, steps int) {
-	b, before, share := &r.block, r.before[:steps+1], r.share[:steps+1]
-	b.time, b.continues = start, r.done > 0
+func (r *resampler) fill(b *block, s *Segment, start float64, steps int) {
+	before, share := r.before[:steps+1], r.share[:steps+1]
+	b.segment, b.time, b.continues = s, start, r.done > 0
 	for c := range b.columns {
-		b.columns[c] = b.columns[c][:steps+1]
+		b.columns[c] = slices.Grow(b.columns[c][:0], steps+1)[:steps+1]
 	}
 	for _, c := range []column{colThrust, colYawRateCommand, colSaturated, colStick, colStick + 1, colStick + 2} {
 		clear(b.columns[c])
@@ -232,7 +250,8 @@ func (r *resampler) fill(s *Segment, start float64, steps int) {
 		}
 		from := start
 		if f.forget(start - 4*r.lead.step); f.pairing != nil {
-			f = f.at(f.pairing.times)
+			n, _ := slices.BinarySearch(f.pairing.times, start+float64(steps)*s.Dt)
+			f = f.at(f.pairing.times[:min(n+2, len(f.pairing.times))])
 		} else if f.columns[0] == colSweep && !slices.Contains(s.Swept[:], IntoStick) {
 			from -= 1 / s.Flown[0].LoopHz // it is logged a step before the rate loop takes it
 		}

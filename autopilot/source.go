@@ -1,6 +1,7 @@
 package autopilot
 
 import (
+	"encoding/binary"
 	"math"
 	"strings"
 
@@ -140,7 +141,7 @@ func (t *tap) bind(src *source, s *flightlog.Stream) bool {
 		fields, optional = append(fields, f), optional|uint32(flag(mayLack))<<i
 	}
 	t.fields, t.optional, t.stamp, t.raw = fields, optional, nil, make([]float64, len(fields))
-	if f, found := s.Field(src.stamp); found && src.stamp != "" {
+	if f, found := s.Field(src.stamp); found && f.Kind == flightlog.Uint64 {
 		t.stamp = &f
 	}
 	return true
@@ -162,7 +163,7 @@ func (t *tap) read(row flightlog.Row) (float64, bool) {
 	time := row.Time
 	if t.stamp != nil {
 		// Some publishers leave the time of measurement at zero.
-		if measured := t.stamp.Number(row.Data) / 1e6; math.Abs(time-measured) < 0.1 {
+		if measured := float64(int64(binary.LittleEndian.Uint64(row.Data[t.stamp.Offset:]))) / 1e6; math.Abs(time-measured) < 0.1 {
 			time = measured
 		}
 	}
@@ -176,15 +177,21 @@ func (t *tap) read(row flightlog.Row) (float64, bool) {
 			return 0, false
 		}
 	}
+	raw := t.raw[:len(t.fields)]
 	for i := range t.fields {
-		v := t.fields[i].Number(row.Data)
-		if !(math.Abs(v) <= math.MaxFloat32) {
+		var v float64
+		if f := &t.fields[i]; f.Kind == flightlog.Float32 { // nearly all are, and the call costs as much as the rest
+			v = float64(math.Float32frombits(binary.LittleEndian.Uint32(row.Data[f.Offset:])))
+		} else {
+			v = f.Number(row.Data)
+		}
+		if !(v <= math.MaxFloat32 && v >= -math.MaxFloat32) {
 			if t.optional>>i&1 == 0 {
 				return 0, false
 			}
 			v = math.NaN()
 		}
-		t.raw[i] = v
+		raw[i] = v
 	}
 	t.last = time
 	return time, true

@@ -54,8 +54,8 @@ type Scan struct {
 	votes          int
 	running        bool
 
-	places, bytes, dropouts int64
-	firstDamage             float64
+	places, bytes, passed, dropouts int64
+	firstDamage                     float64
 }
 
 // NewScan starts a pass. visit may be nil.
@@ -127,9 +127,12 @@ func (s *Scan) jump(time float64) {
 
 // Param records a parameter's value.
 func (s *Scan) Param(name string, value float64) error {
+	if float32(value) == 0 { // a parameter has 32 bits, whatever a text log says
+		value = 0
+	}
 	before, known := s.latest[name]
 	switch {
-	case math.IsNaN(value - value), known && before == value:
+	case !(math.Abs(value) <= math.MaxFloat32), known && before == value:
 		return nil
 	case len(s.Params) == MaxParams:
 		return overLimit("parameters", MaxParams)
@@ -162,6 +165,10 @@ func (s *Scan) Skip(bytes int, fresh bool) {
 	s.gap(Gap{s.now, s.now, true})
 }
 
+// Pass records a whole record that could not be read. Those around it are
+// sound, so it is no gap in the other streams.
+func (s *Scan) Pass() { s.passed++ }
+
 // gap joins gaps that touch, and all those past the limit.
 func (s *Scan) gap(g Gap) {
 	if n := len(s.Gaps); n == MaxEvents || n > 0 && g.From >= s.Gaps[n-1].From && g.From <= s.Gaps[n-1].To {
@@ -186,6 +193,9 @@ func (s *Scan) Finish() *Index {
 	s.To = max(s.To, s.now, s.From)
 	if s.places > 0 {
 		s.Notes = append(s.Notes, fmt.Sprintf("the log is damaged: skipped %s in %s, first at %.1f s; the rest was read", count(s.bytes, "byte"), count(s.places, "place"), s.firstDamage))
+	}
+	if s.passed > 0 {
+		s.Notes = append(s.Notes, fmt.Sprintf("skipped %s whose definition is missing or does not fit", count(s.passed, "record")))
 	}
 	if s.dropouts > 0 {
 		s.Notes = append(s.Notes, fmt.Sprintf("the logger reported %s", count(s.dropouts, "dropout")))

@@ -68,6 +68,9 @@ type binaryReader struct {
 	lost     bool // searching for a record after damage
 	searched bool // this chunk has been searched for definitions
 	started  bool
+	// undefined has the size last seen of each type that has no FMT. If the
+	// same size fits again, only that message is lost, and not its neighbours.
+	undefined [256]int
 }
 
 // Scan reads a binary log from start to end. visit may be nil.
@@ -95,6 +98,14 @@ func (r *binaryReader) parse(data []byte, last bool) (int, error) {
 				}
 				r.readAhead(rest)
 				continue
+			} else if m == nil && !r.lost {
+				size := &r.undefined[rest[2]]
+				if *size > 0 && followed(rest, *size) {
+					r.Pass()
+					rest = rest[*size:]
+					continue
+				}
+				*size = max(0, bytes.Index(rest[1:min(len(rest), maxRecord+len(magic))], []byte(magic))+1)
 			}
 		}
 		if m == nil || r.lost && !followed(rest, headerSize+m.size) {

@@ -15,7 +15,10 @@ import (
 	"github.com/hindgain/hindgain/internal/config"
 )
 
-var formatLine = regexp.MustCompile(`(?m)^[ \t]*FMT *, *\d+ *, *\d+ *, *\w+ *,`)
+var (
+	formatLine  = regexp.MustCompile(`(?m)^[ \t]*FMT *, *\d+ *, *\d+ *, *\w+ *,`)
+	messageName = regexp.MustCompile(`^[A-Z][A-Z0-9]{1,3}$`)
+)
 
 // IsText says whether a file that starts with head is a text log.
 func IsText(head []byte) bool {
@@ -69,6 +72,8 @@ func (r *textReader) parse(data []byte, last bool) (int, error) {
 			}
 		case open && last:
 			r.CutOff(len(line))
+		case m != nil || messageName.Match(name):
+			r.Pass()
 		default:
 			r.Skip(len(line), !r.lost)
 			r.lost = true

@@ -72,7 +72,6 @@ func TestPublicLogsMatchReferenceReaders(t *testing.T) {
 					}
 				}
 			}
-			t.Log(index.From, index.To, index.Notes)
 		})
 	}
 }

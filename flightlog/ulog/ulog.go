@@ -10,6 +10,7 @@ import (
 	"io"
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/hindgain/hindgain/fault"
 	"github.com/hindgain/hindgain/flightlog"
@@ -152,12 +153,18 @@ func (p *parser) other(b []byte) (int, error) {
 	if size <= len(b) {
 		_, followed := p.sound(b[size:])
 		followed = followed || len(b)-size < recordHeader+2
-		letter := b[2]&^0x20 >= 'A' && b[2]&^0x20 <= 'Z'
+		framed := followed || isLetter(b[size+2])
 		switch {
-		case sound && (followed || !p.lost || b[2] == 'S'):
+		case p.lost && !(sound && (followed || b[2] == 'S')):
+		case !sound && !framed:
+		case !(sound && b[2] == 'D') && p.resumes(b[:size]): // a damaged length that swallows good records
+		case sound:
 			p.lost = false
-			return size, p.record(b[:size], followed || startsWithLetter(b[size:]))
-		case !p.lost && letter && bytes.IndexByte([]byte("BFIMPQARDLCSO"), b[2]) < 0 && (followed || startsWithLetter(b[size:])):
+			return size, p.record(b[:size], framed)
+		case b[2] == 'D' && size >= recordHeader+2 && !p.subscribed(b[recordHeader:]):
+			p.Pass()
+			return size, nil
+		case isLetter(b[2]) && !strings.Contains("BFIMPQARDLCSO", string(b[2])):
 			return size, nil // a kind of record from a later version of the format
 		}
 	} else if !p.lost && !p.resumes(b) {
@@ -172,10 +179,16 @@ func (p *parser) other(b []byte) (int, error) {
 	return 1, nil
 }
 
-func startsWithLetter(b []byte) bool { return len(b) >= recordHeader && b[2] >= 'A' && b[2] <= 'Z' }
+func isLetter(c byte) bool { return c >= 'A' && c <= 'Z' || c >= 'a' && c <= 'z' }
 
-// resumes says whether b, which starts with a record that overruns the file,
-// holds good records further on: then the length was damaged, not the file cut.
+// subscribed says whether the id at the start of b names a topic that can be read.
+func (p *parser) subscribed(b []byte) bool {
+	id := int(le.Uint16(b))
+	return id < len(p.byID) && p.byID[id] != nil && p.byID[id] != unreadable
+}
+
+// resumes says whether b, which claims to be one record, holds good records
+// further on: then its length is damaged.
 func (p *parser) resumes(b []byte) bool {
 	for i := 1; i < len(b); i++ {
 		if size, sound := p.sound(b[i:]); sound && i+size < len(b) {
@@ -219,8 +232,6 @@ func (p *parser) sound(b []byte) (size int, ok bool) {
 		ok = string(payload) == syncMagic
 	case 'R', 'O':
 		ok = len(payload) == 2
-	case 'D': // of a topic that cannot be read: losing it harms no other
-		ok = len(payload) >= 2 && !p.lost && int(le.Uint16(payload)) < len(p.byID) && p.byID[le.Uint16(payload)] == unreadable
 	}
 	return size, ok
 }
@@ -233,9 +244,8 @@ var unreadable = &topic{layout: layout{least: 1}}
 func (p *parser) record(b []byte, whole bool) error {
 	switch payload := b[recordHeader:]; b[2] {
 	case 'D':
-		if t, _ := p.row(b); t != nil {
-			return p.deliver(t, payload[2:])
-		}
+		t, _ := p.row(b)
+		return p.deliver(t, payload[2:])
 	case 'F':
 		name, fields, _ := bytes.Cut(payload, []byte(":"))
 		p.formats[string(name)], p.kept = flightlog.CString(fields), p.kept+len(payload)+64
