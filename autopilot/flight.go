@@ -46,7 +46,7 @@ type Flight struct {
 	LogHz   float64  `json:"log_hz"` // the slower of the rate and the command, in flight
 	Signals []Signal `json:"signals"`
 	// Logging says which parameter to set to what for a faster log; it is
-	// empty if the log is as fast as the firmware makes them.
+	// empty from 150 Hz up.
 	Logging string    `json:"logging,omitempty"`
 	Noise   *Spectrum `json:"noise,omitempty"`
 

@@ -69,7 +69,7 @@ func newPlan(name string, log Log, fw firmware, s *survey) *plan {
 		p.timeline.drop(f.Refusal.Cause, interval{s.From, s.To})
 	}
 	if f.Refusal == nil && len(f.Segments) == 0 {
-		f.Refusal = &Refusal{"no stretch of the flight is usable: " + p.losses(), p.nextFlight()}
+		f.Refusal = &Refusal{"no stretch of the flight is usable: " + p.losses(), p.NextFlight()}
 	}
 	f.Timeline = p.timeline
 	return p

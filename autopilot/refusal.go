@@ -33,7 +33,7 @@ func (p *plan) unusable(last *settings, airborne bool) *Refusal {
 		causes = append(causes, fmt.Sprintf("%s is logged at %.3g Hz, and at least %d Hz is needed", p.lead.stream, p.LogHz, MinLogHz))
 	}
 	if causes != nil {
-		return &Refusal{strings.Join(causes, ", and "), p.nextFlight()}
+		return &Refusal{strings.Join(causes, ", and "), p.NextFlight()}
 	}
 	if last.missing != nil {
 		return &Refusal{"the log does not record the gains that flew (" + strings.Join(last.missing[:min(4, len(last.missing))], ", ") + " missing)",
@@ -42,7 +42,7 @@ func (p *plan) unusable(last *settings, airborne bool) *Refusal {
 	for _, t := range p.tunings {
 		for i, a := range t.axes {
 			if err := a.Check(); err != nil {
-				return &Refusal{fmt.Sprintf("a logged %s parameter cannot be flown (%v)", AxisNames[i], err), "Check the vehicle's gains and filters. " + p.nextFlight()}
+				return &Refusal{fmt.Sprintf("a logged %s parameter cannot be flown (%v)", AxisNames[i], err), "Check the vehicle's gains and filters. " + p.NextFlight()}
 			}
 		}
 	}
@@ -66,11 +66,11 @@ func (p *plan) losses() string {
 	return strings.Join(reasons, "; ")
 }
 
-// nextFlight prescribes a flight that can be learned from.
-func (p *plan) nextFlight() string {
-	mode := "Stabilize or AltHold"
-	if p.Firmware == pid.PX4 {
+// NextFlight prescribes the logging, and a flight that can be learned from.
+func (f *Flight) NextFlight() string {
+	mode := "AltHold or Stabilize"
+	if f.Firmware == pid.PX4 {
 		mode = "Stabilized or Altitude"
 	}
-	return strings.TrimSpace(p.Logging + " Fly for 60 s in " + mode + " mode, clear of the ground, moving the roll, pitch and yaw sticks briskly and irregularly, about once a second each.")
+	return strings.TrimSpace(f.Logging + " Fly 60 s in " + mode + " mode in calm air, flicking the roll, pitch and yaw sticks sharply to about half travel and back, each about once a second.")
 }

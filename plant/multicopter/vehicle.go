@@ -101,7 +101,7 @@ func (v *Vehicle) Check() error {
 		problem.CheckRange("gyro_noise", v.GyroNoise, 0, 10), problem.CheckRange("vibration", v.Vibration, 0, 10),
 		problem.CheckRange("vibration_hz", v.VibrationHz, 0, 2000), problem.CheckRange("uncertainty", v.Spread(), 0, 0.9))
 	for i, m := range v.Models() {
-		err = fault.First(err, checkModel(autopilot.AxisNames[i], m))
+		err = fault.First(err, m.Check(autopilot.AxisNames[i]), problem.CheckRange(autopilot.AxisNames[i]+".delay_s", m.Delay, 0, 1))
 	}
 	for _, name := range slices.Sorted(maps.Keys(a.Params)) {
 		if _, known := defaults(a.Firmware)[strings.ToUpper(name)]; !known && err == nil {
@@ -187,8 +187,4 @@ func addAxes(all map[string]float64, prefix string, axes []string, values map[st
 			all[strings.Replace(prefix, "#", axis, 1)+name] = value[i/2]
 		}
 	}
-}
-
-func checkModel(key string, m controllers.AxisModel) error {
-	return fault.First(problem.CheckRange(key+".gain", m.Gain, 1e-3, 1e6), problem.CheckRange(key+".delay_s", m.Delay, 0, 1))
 }
