@@ -58,6 +58,7 @@ type table struct {
 type cell struct {
 	Text, Tone string
 	Note       string // in small print beneath
+	Span       int    // columns, if more than one
 	Href       string
 	Bar        string // the width of a bar, in percent
 }

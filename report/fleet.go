@@ -1,11 +1,9 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"maps"
-	"math"
 	"net/url"
 	"path/filepath"
 	"slices"
@@ -138,15 +136,15 @@ func link(text, path string) cell {
 	return c
 }
 
-func verdictCell(verdict, reason string) cell {
+func verdictCell(verdict string) cell {
 	if verdict == "" {
 		return cell{}
 	}
-	return cell{Text: verdict, Tone: toneOf(verdict), Note: clip(reason, mostText)}
+	return cell{Text: verdict, Tone: toneOf(verdict)}
 }
 
 func listVehicles(s *section, vehicles []FleetVehicle, flights map[string][]*FleetLog) {
-	t, text := table{Class: "logs", Head: []string{"Vehicle", "Pooled tune", "Drift between flights"}}, ""
+	t, text := table{Class: "logs", Head: []string{"Vehicle", "Pooled tune", "", "Drift between flights"}}, ""
 	if len(vehicles) > mostVehicles {
 		text = fmt.Sprintf("%d of %s are listed, those that drifted first.", mostVehicles, count(len(vehicles), "vehicle"))
 	}
@@ -156,9 +154,9 @@ func listVehicles(s *section, vehicles []FleetVehicle, flights map[string][]*Fle
 		if len(v.Drift) > 0 {
 			drift = cell{Text: "drift", Tone: bad, Note: clip(strings.Join(v.Drift, "\n"), 2*mostText)}
 		} else if len(modelled(flights[v.Name])) < 2 {
-			drift.Text = "too few models to tell drift"
+			drift = cell{Note: "too few models to tell drift"}
 		}
-		t.Rows = append(t.Rows, []cell{name, verdictCell(v.Verdict, v.Reason), drift})
+		t.Rows = append(t.Rows, []cell{name, verdictCell(v.Verdict), {Note: clip(v.Reason, mostText/2)}, drift})
 	}
 	s.table("", text, t)
 }
@@ -212,82 +210,4 @@ func trends(s *section, vehicles []FleetVehicle, flights map[string][]*FleetLog)
 			plot("control power (% of the first flight’s)", func(a, first FleetAxis) float64 { return 100 * a.Gain / first.Gain }),
 			plot("lag plus delay (ms)", func(a, _ FleetAxis) float64 { return 1000 * (a.Lag + a.Delay) }))
 	}
-}
-
-// listLogs lists as many logs as fit, choosing the worst verdicts if not all do.
-func listLogs(s *section, logs []FleetLog) {
-	urgency := map[string]float64{bad: 2, caution: 1}
-	order := make([]int, len(logs))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortStableFunc(order, func(a, b int) int {
-		return cmp.Compare(urgency[toneOf(logs[b].Verdict)], urgency[toneOf(logs[a].Verdict)])
-	})
-	rows, room, columns := map[int][]cell{}, listBytes, 2
-	for _, i := range order {
-		row := logRow(logs[i])
-		if room -= weight(row); room < 0 {
-			break
-		}
-		rows[i], columns = row, max(columns, len(row))
-	}
-	t, text := table{Class: "logs", Head: append([]string{"Log", "Verdict"}, make([]string, columns-2)...)}, ""
-	if columns > 2 {
-		t.Head[2] = "Results"
-	}
-	for _, i := range slices.Sorted(maps.Keys(rows)) {
-		t.Rows = append(t.Rows, append(rows[i], make([]cell, columns-len(rows[i]))...))
-	}
-	if slices.ContainsFunc(logs, func(l FleetLog) bool { return len(l.Axes) > 0 }) {
-		text = "Power is in rad/s² per unit of command. Ms, the peak sensitivity, and the phase and gain margins are those of the proposed gains. "
-	}
-	if len(rows) < len(logs) {
-		text += fmt.Sprintf("%d of %s are listed, failures and refusals by preference; the summary's other files hold them all.", len(rows), count(len(logs), "log"))
-	}
-	s.table("", text, t)
-}
-
-// weight bounds the bytes that a row takes on the page.
-func weight(row []cell) (bytes int) {
-	const tags, escape = 48, 5
-	for _, c := range row {
-		text := c.Text + c.Note + c.Href
-		bytes += tags + len(text)
-		for _, special := range []string{"<", ">", "&", "'", `"`, "+"} {
-			bytes += escape * strings.Count(text, special)
-		}
-	}
-	return bytes
-}
-
-func logRow(l FleetLog) []cell {
-	name := link(l.Name, l.Link)
-	if name.Note = clip(l.Vehicle, mostText); !l.Date.IsZero() {
-		name.Note = strings.TrimSpace(name.Note + "\n" + l.Date.UTC().Format("2006-01-02 15:04 UTC"))
-	}
-	row := []cell{name, verdictCell(l.Verdict, l.Reason)}
-	if f := l.Fit; f != nil {
-		c := cell{Text: "median cost " + number(f.Cost), Note: percent(f.Stable) + " of samples stable"}
-		if f.BaselineCost != 0 && !math.IsNaN(f.BaselineCost) {
-			c.Text += ", baseline " + number(f.BaselineCost)
-		}
-		row = append(row, c)
-	}
-	for _, a := range l.Axes {
-		var lines []string
-		if a.Gain != 0 {
-			lines = append(lines, fmt.Sprintf("power %s, lag %.0f ms, delay %.0f ms", number(a.Gain), 1000*a.Lag, 1000*a.Delay))
-		}
-		if a.Sensitivity != 0 {
-			lines = append(lines, fmt.Sprintf("Ms %s, %s°, %s dB", number(a.Sensitivity), digits(a.PhaseDeg, 2), digits(a.GainDB, 2)))
-		}
-		for _, p := range a.Params {
-			if p.Flown != p.Proposed {
-				lines = append(lines, fmt.Sprintf("%s %s → %s", p.Name, number(p.Flown), number(p.Proposed)))
-			}
-		}
-		row = append(row, cell{Text: a.Name + " " + a.Verdict, Tone: toneOf(a.Verdict), Note: strings.Join(lines, "\n")})
-	}
-	return row
 }

@@ -72,6 +72,9 @@ func clip(text string, most int) string {
 	if len(text) <= most {
 		return text
 	}
+	if space := strings.LastIndexByte(text[:most], ' '); space > most*3/4 {
+		most = space
+	}
 	return strings.ToValidUTF8(text[:most], "") + "…"
 }
 
