@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"github.com/hindgain/hindgain/fault"
-	"github.com/hindgain/hindgain/hdp"
 	"github.com/hindgain/hindgain/offpolicy"
 	"github.com/hindgain/hindgain/robust"
 	"github.com/hindgain/hindgain/tune"
@@ -14,10 +13,6 @@ import (
 type Method struct {
 	Name, About string
 	New         func(FitJob) Learner
-}
-
-func neural(design, about string) Method {
-	return Method{design, about, func(j FitJob) Learner { return hdp.Learner{Design: design, Seed: j.Seed, Checkpoint: j.Checkpoint} }}
 }
 
 // Methods returns every method.

@@ -28,6 +28,8 @@ func bodyOf(kind string, f *File, s problem.Spec) (body, error) {
 		return linearBody(f, s)
 	case "quadrotor":
 		return quadrotorBody(f, s)
+	case "stall":
+		return stallBody(f, s)
 	}
-	return nil, fault.Key("kind", "%q is not one of linear, quadrotor", kind)
+	return nil, fault.Key("kind", "%q is not one of linear, quadrotor, stall", kind)
 }

@@ -1,6 +1,7 @@
 package problem
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -29,11 +30,14 @@ type Generator struct {
 // Signal adds a shape to one state's reference from time At on.
 type Signal struct {
 	State string  `json:"state"`
-	Shape string  `json:"shape"` // step, ramp (Size per second) or sine
+	Shape string  `json:"shape"` // step, ramp (Size per second), sine or file (times Size, if given)
 	Size  float64 `json:"size,omitempty"`
 	At    float64 `json:"at,omitempty"`    // s
 	Hz    float64 `json:"hz,omitempty"`    // sine
 	Phase float64 `json:"phase,omitempty"` // sine, rad
+	// File names a CSV file of time and value, which [Parse] turns into Points.
+	File   string `json:"file,omitempty"`
+	Points Matrix `json:"points,omitempty"`
 	// Rate names a state whose reference is this signal's derivative, bounded
 	// by RateMax unless that is zero.
 	Rate    string  `json:"rate,omitempty"`
@@ -70,6 +74,9 @@ func (s Signal) at(k int, dt float64) (value, slope float64) {
 		w := 2 * math.Pi * s.Hz
 		sin, cos := math.Sincos(w*t + s.Phase)
 		value, slope = s.Size*sin, s.Size*w*cos
+	case "file":
+		value, slope = interpolate(s.Points, t)
+		value, slope = cmp.Or(s.Size, 1)*value, cmp.Or(s.Size, 1)*slope
 	}
 	if s.RateMax > 0 {
 		slope = min(max(slope, -s.RateMax), s.RateMax)
@@ -135,9 +142,6 @@ func (s Spec) Path(dt float64, rng *rand.Rand) func(ref []float64) {
 	}
 }
 
-// resolve reads the files that signals name, relative to dir.
-func (r *Reference) resolve(dir string) error { return nil }
-
 func (r Reference) check(s Spec) error {
 	n := len(s.States)
 	if g := r.Generator; g != nil {
@@ -148,8 +152,8 @@ func (r Reference) check(s Spec) error {
 	}
 	for i, signal := range r.Signals {
 		key := fmt.Sprintf("task.reference.signals[%d]", i)
-		err := fault.First(CheckName(key+".state", signal.State, s.States...), CheckName(key+".shape", signal.Shape, "step", "ramp", "sine"),
-			CheckRange(key+".at", signal.At, 0, 1e9))
+		err := fault.First(CheckName(key+".state", signal.State, s.States...), CheckName(key+".shape", signal.Shape, "step", "ramp", "sine", "file"),
+			CheckRange(key+".at", signal.At, 0, 1e9), signal.checkPoints(key))
 		if err == nil && signal.Rate != "" {
 			err = CheckName(key+".rate", signal.Rate, s.States...)
 		}

@@ -92,8 +92,12 @@ func MulAdd[T Float](c, start, a, b Matrix[T]) {
 
 // Mul sets c = ab, under the conditions of [MulAdd].
 func Mul[T Float](c, a, b Matrix[T]) {
-	for i := range c.Rows {
-		clear(c.Row(i))
+	if c.RowStep == c.Cols {
+		clear(c.Data[:c.Rows*c.Cols])
+	} else {
+		for i := range c.Rows {
+			clear(c.Row(i))
+		}
 	}
 	MulAdd(c, c, a, b)
 }
@@ -109,15 +113,12 @@ func TanhSlope(d, h []float32) {
 
 // Adam holds the constants of one step of Kingma and Ba's optimiser (2015), with
 // the bias corrections folded into Rate and Epsilon as in their section 2.
-type Adam struct {
-	Beta1, Beta2, Rate, Epsilon float32
-	Scale                       float32 // multiplies the gradient
-}
+type Adam struct{ Beta1, Beta2, Rate, Epsilon float32 }
 
 // Step updates the weights w and the running mean and mean square of their
 // gradient, which is the outer product xyᵀ laid out row by row. The product is
 // never stored; for a gradient that is, let x be {1}.
 func (a Adam) Step(w, mean, square, x, y []float32) {
 	need(len(w) > 0 && len(w) == len(x)*len(y) && len(mean) == len(w) && len(square) == len(w))
-	adam(w, mean, square, x, y, &[7]float32{a.Beta1, 1 - a.Beta1, a.Beta2, 1 - a.Beta2, a.Rate, a.Epsilon, a.Scale})
+	adam(w, mean, square, x, y, &[6]float32{a.Beta1, 1 - a.Beta1, a.Beta2, 1 - a.Beta2, a.Rate, a.Epsilon})
 }

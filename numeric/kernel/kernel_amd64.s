@@ -2216,7 +2216,7 @@ done85:
 	VZEROUPPER
 	RET
 
-// func adam32(w *float32, mean *float32, square *float32, x *float32, y *float32, rows int, cols int, rates *[7]float32)
+// func adam32(w *float32, mean *float32, square *float32, x *float32, y *float32, rows int, cols int, rates *[6]float32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·adam32(SB), NOSPLIT, $0-64
 	CMPB         ·wide+0(SB), $0x00
@@ -2228,7 +2228,6 @@ TEXT ·adam32(SB), NOSPLIT, $0-64
 	VBROADCASTSS 12(AX), Z3
 	VBROADCASTSS 16(AX), Z4
 	VBROADCASTSS 20(AX), Z5
-	VBROADCASTSS 24(AX), Z6
 	MOVQ         w+0(FP), AX
 	MOVQ         mean+8(FP), CX
 	MOVQ         square+16(FP), DX
@@ -2237,30 +2236,29 @@ TEXT ·adam32(SB), NOSPLIT, $0-64
 	MOVQ         rows+40(FP), DI
 
 loop86:
-	VBROADCASTSS (BX), Z7
-	VMULPS       Z6, Z7, Z7
+	VBROADCASTSS (BX), Z6
 	MOVQ         cols+48(FP), R8
 	XORQ         R9, R9
 	JMP          test88
 
 loop87:
-	VMOVUPS      (SI)(R9*1), Z8
-	VMOVUPS      (CX)(R9*1), Z9
-	VMOVUPS      (DX)(R9*1), Z10
-	VMOVUPS      (AX)(R9*1), Z11
-	VMULPS       Z7, Z8, Z8
-	VMULPS       Z0, Z9, Z9
-	VFMADD231PS  Z1, Z8, Z9
-	VMULPS       Z8, Z8, Z8
-	VMULPS       Z2, Z10, Z10
-	VFMADD231PS  Z3, Z8, Z10
-	VMOVUPS      Z9, (CX)(R9*1)
-	VMOVUPS      Z10, (DX)(R9*1)
-	VSQRTPS      Z10, Z10
-	VADDPS       Z5, Z10, Z10
-	VDIVPS       Z10, Z9, Z9
-	VFNMADD231PS Z4, Z9, Z11
-	VMOVUPS      Z11, (AX)(R9*1)
+	VMOVUPS      (SI)(R9*1), Z7
+	VMOVUPS      (CX)(R9*1), Z8
+	VMOVUPS      (DX)(R9*1), Z9
+	VMOVUPS      (AX)(R9*1), Z10
+	VMULPS       Z6, Z7, Z7
+	VMULPS       Z0, Z8, Z8
+	VFMADD231PS  Z1, Z7, Z8
+	VMULPS       Z7, Z7, Z7
+	VMULPS       Z2, Z9, Z9
+	VFMADD231PS  Z3, Z7, Z9
+	VMOVUPS      Z8, (CX)(R9*1)
+	VMOVUPS      Z9, (DX)(R9*1)
+	VSQRTPS      Z9, Z9
+	VADDPS       Z5, Z9, Z9
+	VDIVPS       Z9, Z8, Z8
+	VFNMADD231PS Z4, Z8, Z10
+	VMOVUPS      Z10, (AX)(R9*1)
 	ADDQ         $0x00000040, R9
 	SUBQ         $0x00000010, R8
 
@@ -2272,25 +2270,25 @@ test88:
 	LEAQ         ·edge+256(SB), R10
 	IMUL3Q       $0x04, R8, R8
 	SUBQ         R8, R10
-	VMOVUPS      (R10), Z12
-	VPMOVD2M     Z12, K1
-	VMOVUPS.Z    (SI)(R9*1), K1, Z8
-	VMOVUPS.Z    (CX)(R9*1), K1, Z9
-	VMOVUPS.Z    (DX)(R9*1), K1, Z10
-	VMOVUPS.Z    (AX)(R9*1), K1, Z11
-	VMULPS       Z7, Z8, Z8
-	VMULPS       Z0, Z9, Z9
-	VFMADD231PS  Z1, Z8, Z9
-	VMULPS       Z8, Z8, Z8
-	VMULPS       Z2, Z10, Z10
-	VFMADD231PS  Z3, Z8, Z10
-	VMOVUPS      Z9, K1, (CX)(R9*1)
-	VMOVUPS      Z10, K1, (DX)(R9*1)
-	VSQRTPS      Z10, Z10
-	VADDPS       Z5, Z10, Z10
-	VDIVPS       Z10, Z9, Z9
-	VFNMADD231PS Z4, Z9, Z11
-	VMOVUPS      Z11, K1, (AX)(R9*1)
+	VMOVUPS      (R10), Z11
+	VPMOVD2M     Z11, K1
+	VMOVUPS.Z    (SI)(R9*1), K1, Z7
+	VMOVUPS.Z    (CX)(R9*1), K1, Z8
+	VMOVUPS.Z    (DX)(R9*1), K1, Z9
+	VMOVUPS.Z    (AX)(R9*1), K1, Z10
+	VMULPS       Z6, Z7, Z7
+	VMULPS       Z0, Z8, Z8
+	VFMADD231PS  Z1, Z7, Z8
+	VMULPS       Z7, Z7, Z7
+	VMULPS       Z2, Z9, Z9
+	VFMADD231PS  Z3, Z7, Z9
+	VMOVUPS      Z8, K1, (CX)(R9*1)
+	VMOVUPS      Z9, K1, (DX)(R9*1)
+	VSQRTPS      Z9, Z9
+	VADDPS       Z5, Z9, Z9
+	VDIVPS       Z9, Z8, Z8
+	VFNMADD231PS Z4, Z8, Z10
+	VMOVUPS      Z10, K1, (AX)(R9*1)
 
 done89:
 	MOVQ cols+48(FP), R8
@@ -2311,7 +2309,6 @@ avx2:
 	VBROADCASTSS 12(AX), Y3
 	VBROADCASTSS 16(AX), Y4
 	VBROADCASTSS 20(AX), Y5
-	VBROADCASTSS 24(AX), Y6
 	MOVQ         w+0(FP), AX
 	MOVQ         mean+8(FP), CX
 	MOVQ         square+16(FP), DX
@@ -2320,30 +2317,29 @@ avx2:
 	MOVQ         rows+40(FP), DI
 
 loop90:
-	VBROADCASTSS (BX), Y7
-	VMULPS       Y6, Y7, Y7
+	VBROADCASTSS (BX), Y6
 	MOVQ         cols+48(FP), R8
 	XORQ         R9, R9
 	JMP          test92
 
 loop91:
-	VMOVUPS      (SI)(R9*1), Y8
-	VMOVUPS      (CX)(R9*1), Y9
-	VMOVUPS      (DX)(R9*1), Y10
-	VMOVUPS      (AX)(R9*1), Y11
-	VMULPS       Y7, Y8, Y8
-	VMULPS       Y0, Y9, Y9
-	VFMADD231PS  Y1, Y8, Y9
-	VMULPS       Y8, Y8, Y8
-	VMULPS       Y2, Y10, Y10
-	VFMADD231PS  Y3, Y8, Y10
-	VMOVUPS      Y9, (CX)(R9*1)
-	VMOVUPS      Y10, (DX)(R9*1)
-	VSQRTPS      Y10, Y10
-	VADDPS       Y5, Y10, Y10
-	VDIVPS       Y10, Y9, Y9
-	VFNMADD231PS Y4, Y9, Y11
-	VMOVUPS      Y11, (AX)(R9*1)
+	VMOVUPS      (SI)(R9*1), Y7
+	VMOVUPS      (CX)(R9*1), Y8
+	VMOVUPS      (DX)(R9*1), Y9
+	VMOVUPS      (AX)(R9*1), Y10
+	VMULPS       Y6, Y7, Y7
+	VMULPS       Y0, Y8, Y8
+	VFMADD231PS  Y1, Y7, Y8
+	VMULPS       Y7, Y7, Y7
+	VMULPS       Y2, Y9, Y9
+	VFMADD231PS  Y3, Y7, Y9
+	VMOVUPS      Y8, (CX)(R9*1)
+	VMOVUPS      Y9, (DX)(R9*1)
+	VSQRTPS      Y9, Y9
+	VADDPS       Y5, Y9, Y9
+	VDIVPS       Y9, Y8, Y8
+	VFNMADD231PS Y4, Y8, Y10
+	VMOVUPS      Y10, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000008, R8
 
@@ -2355,24 +2351,24 @@ test92:
 	LEAQ         ·edge+256(SB), R10
 	IMUL3Q       $0x04, R8, R8
 	SUBQ         R8, R10
-	VMOVUPS      (R10), Y12
-	VMASKMOVPS   (SI)(R9*1), Y12, Y8
-	VMASKMOVPS   (CX)(R9*1), Y12, Y9
-	VMASKMOVPS   (DX)(R9*1), Y12, Y10
-	VMASKMOVPS   (AX)(R9*1), Y12, Y11
-	VMULPS       Y7, Y8, Y8
-	VMULPS       Y0, Y9, Y9
-	VFMADD231PS  Y1, Y8, Y9
-	VMULPS       Y8, Y8, Y8
-	VMULPS       Y2, Y10, Y10
-	VFMADD231PS  Y3, Y8, Y10
-	VMASKMOVPS   Y9, Y12, (CX)(R9*1)
-	VMASKMOVPS   Y10, Y12, (DX)(R9*1)
-	VSQRTPS      Y10, Y10
-	VADDPS       Y5, Y10, Y10
-	VDIVPS       Y10, Y9, Y9
-	VFNMADD231PS Y4, Y9, Y11
-	VMASKMOVPS   Y11, Y12, (AX)(R9*1)
+	VMOVUPS      (R10), Y11
+	VMASKMOVPS   (SI)(R9*1), Y11, Y7
+	VMASKMOVPS   (CX)(R9*1), Y11, Y8
+	VMASKMOVPS   (DX)(R9*1), Y11, Y9
+	VMASKMOVPS   (AX)(R9*1), Y11, Y10
+	VMULPS       Y6, Y7, Y7
+	VMULPS       Y0, Y8, Y8
+	VFMADD231PS  Y1, Y7, Y8
+	VMULPS       Y7, Y7, Y7
+	VMULPS       Y2, Y9, Y9
+	VFMADD231PS  Y3, Y7, Y9
+	VMASKMOVPS   Y8, Y11, (CX)(R9*1)
+	VMASKMOVPS   Y9, Y11, (DX)(R9*1)
+	VSQRTPS      Y9, Y9
+	VADDPS       Y5, Y9, Y9
+	VDIVPS       Y9, Y8, Y8
+	VFNMADD231PS Y4, Y8, Y10
+	VMASKMOVPS   Y10, Y11, (AX)(R9*1)
 
 done93:
 	MOVQ cols+48(FP), R8

@@ -155,11 +155,11 @@ func TestAdam(t *testing.T) {
 			wantW, wantMean, wantSquare := make([]float32, n), make([]float32, n), make([]float32, n)
 			for i := range w {
 				square[i] = 1 + square[i]*square[i]
-				g := x[i/cols] * y[i%cols] / 4
+				g := x[i/cols] * y[i%cols]
 				wantMean[i], wantSquare[i] = 0.5*mean[i]+0.5*g, 0.75*square[i]+0.25*g*g
 				wantW[i] = w[i] - 0.1*wantMean[i]/(float32(math.Sqrt(float64(wantSquare[i])))+0.01)
 			}
-			Adam{Beta1: 0.5, Beta2: 0.75, Rate: 0.1, Epsilon: 0.01, Scale: 0.25}.Step(w, mean, square, x, y)
+			Adam{Beta1: 0.5, Beta2: 0.75, Rate: 0.1, Epsilon: 0.01}.Step(w, mean, square, x, y)
 			same(t, "mean", mean, wantMean, 0)
 			same(t, "square", square, wantSquare, 0)
 			same(t, "weights", w, wantW, 2e-6)

@@ -160,7 +160,7 @@ func tanhSlope(d, h []float32) {
 	tanhSlope32(&d[0], &h[0], len(d))
 }
 
-func adam(w, mean, square, x, y []float32, rates *[7]float32) {
+func adam(w, mean, square, x, y []float32, rates *[6]float32) {
 	if !vectors {
 		adamGo(w, mean, square, x, y, rates)
 		return

@@ -9,4 +9,4 @@ func mulAdd[T Float](c, start, a, b *Matrix[T])    { mulAddGo(c, start, a, b) }
 func tanh(x []float32)                             { tanhGo(x) }
 func tanhSlope(d, h []float32)                     { tanhSlopeGo(d, h) }
 
-func adam(w, mean, square, x, y []float32, rates *[7]float32) { adamGo(w, mean, square, x, y, rates) }
+func adam(w, mean, square, x, y []float32, rates *[6]float32) { adamGo(w, mean, square, x, y, rates) }

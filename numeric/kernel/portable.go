@@ -85,12 +85,12 @@ func tanhSlopeGo(d, h []float32) {
 	}
 }
 
-func adamGo(w, mean, square, x, y []float32, rates *[7]float32) {
-	keep1, take1, keep2, take2, rate, epsilon, scale := rates[0], rates[1], rates[2], rates[3], rates[4], rates[5], rates[6]
+func adamGo(w, mean, square, x, y []float32, rates *[6]float32) {
+	keep1, take1, keep2, take2, rate, epsilon := rates[0], rates[1], rates[2], rates[3], rates[4], rates[5]
 	for i, factor := range x {
 		w, mean, square := w[i*len(y):][:len(y)], mean[i*len(y):][:len(y)], square[i*len(y):][:len(y)]
 		for j, g := range y {
-			g *= factor * scale
+			g *= factor
 			mean[j] = keep1*mean[j] + take1*g
 			square[j] = keep2*square[j] + take2*g*g
 			w[j] -= rate * mean[j] / (float32(math.Sqrt(float64(square[j]))) + epsilon)

@@ -47,4 +47,4 @@ func tanh32(x *float32, n int, table *[13]float32)
 func tanhSlope32(d *float32, h *float32, n int)
 
 //go:noescape
-func adam32(w *float32, mean *float32, square *float32, x *float32, y *float32, rows int, cols int, rates *[7]float32)
+func adam32(w *float32, mean *float32, square *float32, x *float32, y *float32, rows int, cols int, rates *[6]float32)

@@ -30,7 +30,7 @@ func main() {
 	finish(isa{64, 8}, func(s isa) { cross(s, 6) })
 	kernel("tanh32", "func(x *float32, n int, table *[13]float32)", 4, tanh)
 	kernel("tanhSlope32", "func(d, h *float32, n int)", 4, tanhSlope)
-	kernel("adam32", "func(w, mean, square, x, y *float32, rows, cols int, rates *[7]float32)", 4, adam)
+	kernel("adam32", "func(w, mean, square, x, y *float32, rows, cols int, rates *[6]float32)", 4, adam)
 	build.Generate()
 }
 
@@ -218,12 +218,11 @@ func tanhSlope(s isa) {
 
 // adam follows adamGo.
 func adam(s isa) {
-	const keep1, take1, keep2, take2, rate, epsilon, scale, factor, g, first, second, weight, spare = 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12
+	const keep1, take1, keep2, take2, rate, epsilon, factor, g, first, second, weight, spare = 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11
 	constants(s, "rates", factor)
 	w, mean, square, x, y := arg("w"), arg("mean"), arg("square"), arg("x"), arg("y")
 	repeat(arg("rows"), func() {
 		s.broadcast(operand.Mem{Base: x}, factor)
-		s.op("VMULP", s.v(scale), s.v(factor), s.v(factor))
 		s.sweep(arg("cols"), 1, func(t step) {
 			m := t.mask(spare)
 			s.load(t.at(y), g, m)
