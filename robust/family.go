@@ -26,8 +26,8 @@ func median(models []identified) identified {
 		return row
 	}
 	n, inputs := len(models[0].B), len(models[0].B[0])
-	centre := identified{problem.Model{Dt: models[0].Dt, Offset: middle(n, func(m identified) problem.Each { return m.Offset })},
-		middle(inputs, func(m identified) problem.Each { return m.rest })}
+	centre := identified{Model: problem.Model{Dt: models[0].Dt, Offset: middle(n, func(m identified) problem.Each { return m.Offset })},
+		rest: middle(inputs, func(m identified) problem.Each { return m.rest })}
 	for i := range n {
 		centre.A = append(centre.A, middle(n, func(m identified) problem.Each { return m.A[i] }))
 		centre.B = append(centre.B, middle(inputs, func(m identified) problem.Each { return m.B[i] }))

@@ -30,7 +30,8 @@ const (
 // identified is one episode's plant.
 type identified struct {
 	problem.Model
-	rest []float64 // the input that holds it still; nil for zero
+	rest []float64       // the input that holds it still; nil for zero
+	twin estimate.System // another model that fits the episode as well
 }
 
 // identify returns a model per episode in random order, or a random choice of
@@ -51,7 +52,7 @@ func identify(ctx context.Context, s problem.Spec, src dataset.Source, seed uint
 			family[len(family)-1] = family[at]
 		}
 		if at < len(family) {
-			family[at] = identified{f.Model(), f.Rest}
+			family[at] = identified{f.Model(), f.Rest, f.Draw("robust", fit.Episodes)}
 		}
 	})
 	switch {

@@ -29,6 +29,10 @@ const (
 	// The design uses at most mostModels of eight states, and fewer of more, as
 	// the work grows with the cube; but always leastDesigned if it has them.
 	mostModels, leastDesigned = 3000, 100
+	// The gain is refused if the data leave its stability open for more than one
+	// model in undecidedShare. On the lateral wing, gains not far past that
+	// stabilise few of the true plants.
+	undecidedShare = 6
 	// timeConstants is the default horizon.
 	timeConstants = 256
 )
@@ -65,9 +69,10 @@ func (l Learner) Fit(ctx context.Context, s problem.Spec, src dataset.Source) (*
 		curve.X, curve.Y = append(curve.X, float64(d.evaluations)), append(curve.Y, problem.Float(loss))
 		record(fit, d.evaluations, u.gain(k))
 	}
-	members := make([]member, len(used))
-	for i, m := range used {
-		members[i] = member{scale(m.A.Dense(), u.x, u.x), scale(m.B.Dense(), u.x, u.u)}
+	// The median joins in, or a small family could leave a hole in its middle.
+	members := []member{{scale(a, u.x, u.x), scale(b, u.x, u.u)}}
+	for _, m := range used {
+		members = append(members, member{scale(m.A.Dense(), u.x, u.x), scale(m.B.Dense(), u.x, u.u)})
 	}
 	scaled, settled := d.search(ctx, members, scale(riccati, u.u, u.x))
 	if err := ctx.Err(); err != nil {
@@ -77,8 +82,13 @@ func (l Learner) Fit(ctx context.Context, s problem.Spec, src dataset.Source) (*
 	stage.Add(stage, d.q)
 	paid, err := lti.Lyapunov(scale(lti.Close(a, b, k), u.x, u.x), stage)
 	stable := stabilised(heldOut, k)
-	if err != nil || 2*stable <= kept {
-		return nil, fault.Data("the best gain found stabilises only %d of %d held-out models, or not their median; split the family, or record longer episodes with more exploration", stable, kept)
+	switch open := undecided(family, k); {
+	case undecidedShare*open > len(family):
+		return nil, fault.Data("the episodes are too noisy: %d of %d leave it open whether the gain is stable on their plant; record longer ones, with more exploration", open, len(family))
+	case err != nil:
+		return nil, fault.Data("the best gain found is unstable on the median of the models; split the family into groups that are more alike")
+	case 2*stable <= kept:
+		return nil, fault.Data("the best gain found stabilises only %d of %d held-out models; record more and longer episodes, or split the family", stable, kept)
 	}
 	curve.Name, curve.Per = "mean loss (log of cost ratio)", "evaluation"
 	fit.Curves, fit.Iterations, fit.Converged, fit.Stop = []controllers.Curve{curve}, d.evaluations, settled, "the search used all of its evaluations"
@@ -125,6 +135,16 @@ func record(fit *controllers.Fit, step int, k *mat.Dense) {
 func stabilised(models []identified, k *mat.Dense) (count int) {
 	for _, m := range models {
 		if lti.Stable(lti.Close(m.A.Dense(), m.B.Dense(), k)) {
+			count++
+		}
+	}
+	return count
+}
+
+// undecided counts the models whose twin disagrees on whether k is stable.
+func undecided(models []identified, k *mat.Dense) (count int) {
+	for _, m := range models {
+		if lti.Stable(lti.Close(m.A.Dense(), m.B.Dense(), k)) != lti.Stable(lti.Close(m.twin.A, m.twin.B, k)) {
 			count++
 		}
 	}
