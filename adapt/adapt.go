@@ -68,12 +68,18 @@ type Controller struct {
 }
 
 // New returns a controller for steps of dt seconds. It starts from a linear gain
-// on x - ref or, if start is nil, from the problem's baseline, which may be absent.
+// on x - ref, whose limits it keeps, or, if start is nil, from the problem's
+// baseline, which may be absent.
 func New(s problem.Spec, dt float64, start *controllers.Gains) (*Controller, error) {
 	if err := fault.First(s.Check(), supported(s, start)); err != nil {
 		return nil, err
 	}
 	n, m := len(s.States), len(s.Inputs)
+	if start != nil {
+		if own := start.Limits().Actuator(m, dt); own.Limited() {
+			s.Limits = s.Limits.Tightest(start.Limits(), m)
+		}
+	}
 	c := &Controller{spec: s, dt: dt, rate: cmp.Or(s.Adapt.Rate, defaultRate), model: newModel(s, dt), critic: newCritic(s, dt),
 		watch: watchdog{length: s.Collect.Steps(dt)}, gains: controllers.New(s, controllers.KindLinear, Method, dt), k: mat.NewDense(m, n, nil),
 		x: make([]float64, n), u: make([]float64, m), miss: make([]float64, n)}

@@ -130,6 +130,19 @@ func TestFallsBackWhenTheLoopDegrades(t *testing.T) {
 	}
 }
 
+func TestKeepsTheLimitsOfItsStart(t *testing.T) {
+	s := wing("longitudinal")
+	p := plantOf(s, "")
+	k, _ := optimum(s, p)
+	start := gainsOf(s, k, 1)
+	start.UMax = problem.Bound{50}
+	c := must(New(s, dt, start))
+	fly(c, p, 5)
+	if got := must(c.Gains()).UMax; !slices.Equal(got, problem.Bound{50, 50}) {
+		t.Errorf("u_max = %v, want 50", got)
+	}
+}
+
 func TestForgettingFollowsAChangedPlant(t *testing.T) {
 	s := must(problem.Parse("problem.yaml", []byte("states: [x]\ninputs: [u]\ncost: {Q: [1], R: [1]}\ncollect: {seconds: 5}\nadapt: {memory: 5}")))
 	c := must(New(s, dt, nil))

@@ -115,6 +115,9 @@ func AdaptOn(ctx context.Context, s problem.Spec, sim *plant.Simulator, start *c
 	if err != nil {
 		return nil, err
 	}
+	if start != nil {
+		s.Limits = s.Limits.Tightest(start.Limits(), len(s.Inputs)) // the exploration keeps to them too
+	}
 	episodes, steps := cmp.Or(s.Adapt.Episodes, defaultEpisodes), s.Collect.Steps(sim.Dt)
 	total := int64(episodes) * int64(steps)
 	if total > problem.MaxSteps {

@@ -86,6 +86,9 @@ func (f File) Simulator(s problem.Spec) (*Simulator, error) {
 	if err != nil {
 		return nil, err
 	}
+	if u := f.Uncertainty; !f.isQuadrotor() && (u.Mass != 0 || u.Inertia != 0 || u.Wind != 0) {
+		return nil, fault.Key("uncertainty", "mass, inertia and wind belong to kind: quadrotor; use dynamics and input")
+	}
 	nominal, varied := body(nil), f
 	if f.Uncertainty.Sensor != nil {
 		varied.Noise.Sensor = make(problem.Each, len(s.States))

@@ -57,8 +57,6 @@ func (u *Uncertainty) check(n int, quadrotor bool) error {
 	most := 1.0
 	if quadrotor {
 		most = 0.9 // a mass or inertia must stay above zero
-	} else if u.Mass != 0 || u.Inertia != 0 || u.Wind != 0 {
-		return fault.Key("uncertainty", "mass, inertia and wind belong to kind: quadrotor; use dynamics and input")
 	}
 	return fault.First(problem.CheckRange("uncertainty.dynamics", u.Dynamics, 0, most), problem.CheckRange("uncertainty.input", u.Input, 0, 1),
 		problem.CheckRange("uncertainty.mass", u.Mass, 0, most), problem.CheckRange("uncertainty.inertia", u.Inertia, 0, most),
