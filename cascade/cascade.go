@@ -48,7 +48,8 @@ type Grid struct {
 	// Variance in each cell: of the target, the gusts, the filtered gyro and the
 	// attitude's vibration.
 	sticks, gusts, noise, jitter []float64
-	crest                        float64 // peak over RMS of the target's acceleration
+	// hardest is the target's peak acceleration, and crest that over its RMS.
+	hardest, crest float64
 }
 
 // NewGrid prepares to analyse gains that share the fixed filters of flown, on
@@ -154,6 +155,9 @@ func (g *Grid) Loop(a pid.Axis) *Loop {
 func (l *Loop) Set(a pid.Axis) {
 	dt := 1 / a.LoopHz
 	target, miss := pid.Smoothing(a.TargetHz, dt), pid.Smoothing(a.ErrorHz, dt)
+	if a.IMax == 0 {
+		a.I = 0 // the integrator is pinned
+	}
 	for i, w := range l.W {
 		back := l.back[i]
 		pi := complex(a.K*a.P, 0) + scale(l.integral[i], a.K*a.I)

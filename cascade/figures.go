@@ -71,10 +71,10 @@ func (g *Grid) setDemands() {
 		g.gusts[i] = share * gust * 2 * GustCorner / (w2 + GustCorner*GustCorner)
 		acceleration += g.sticks[i] * w2 * w2
 	}
-	if g.crest = move / (first * second); Shaped(a) && a.AccelMax > 0 {
-		g.crest = min(g.crest, a.AccelMax)
+	if g.hardest = move / (first * second); Shaped(a) && a.AccelMax > 0 {
+		g.hardest = min(g.hardest, a.AccelMax)
 	}
-	g.crest /= math.Sqrt(acceleration)
+	g.crest = g.hardest / math.Sqrt(acceleration)
 	for i, hz := range g.conditions.NoiseHz {
 		if hz >= noiseFloorHz {
 			g.noise[g.cell(hz)] += g.conditions.NoisePower[i]

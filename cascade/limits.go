@@ -51,12 +51,14 @@ const (
 	// further: a clean log says nothing of tomorrow's chipped propeller.
 	noiseStep, quietCommand = 2, 0.01
 	// Yaw's default gains are far lower, for their vehicles, than roll's.
-	tiltStep, yawStep = 4, 8
+	tiltStep, yawStep = 4, 12
 	// I acts where the model is surest, and usual gains have little of it.
 	integralStep = 30
 	mostModeGain = 0.5 // below 1, a resonance is stable whatever its phase
+	hiddenMode   = 10  // how far a resonance that was not measured may raise the response
 	mostSlew     = 5.0 // full ranges per second, RMS
 	roomShare    = 0.8
+	overdrive    = 1.3 // over the command that following the target needs
 	attitudePeak = 1.2
 	ratePeak     = 2.0 // bounds feed-forward, which rate modes feel directly
 )
@@ -95,12 +97,18 @@ func (e *Envelope) Usage(a pid.Axis, l *Loop, f Performance) (use [Limits]float6
 		use[Resonance] = l.modeGain(e.plant) / mostModeGain
 	}
 	for _, hz := range l.conditions.PeakHz {
-		// The flown gain is the only one known to be stable there.
+		// Either the loop would bear a strong resonance there, or its gain is no
+		// more than one that has flown.
 		i := l.cell(hz)
-		use[Resonance] = max(use[Resonance], math.Sqrt(norm(l.whole[i])/norm(e.flown.whole[i])))
+		use[Resonance] = max(use[Resonance], min(hiddenMode*l.loopGain(e.plant, i, i+1)/mostModeGain, math.Sqrt(norm(l.whole[i])/norm(e.flown.whole[i]))))
 	}
 	use[Slew] = f.Slew / max(mostSlew, e.before.Slew)
-	use[Room] = f.PeakCommand / max(roomShare*l.conditions.Room, e.before.PeakCommand)
+	room := max(roomShare*l.conditions.Room, e.before.PeakCommand)
+	if Shaped(a) {
+		// An acceleration limit beyond the vehicle is no fault of the gains.
+		room = max(room, overdrive*l.hardest/e.plant.Model.Gain)
+	}
+	use[Room] = f.PeakCommand / room
 	if use[Overshoot] = f.RatePeak / ratePeak; !Shaped(a) && !a.Yaw {
 		use[Overshoot] = max(use[Overshoot], f.Peak/attitudePeak)
 	}

@@ -213,6 +213,9 @@ type Fit struct {
 	// Misfit is the squared standardised residual per bin: about 1 or less if
 	// the model explains all that the instrument caused.
 	Misfit float64
+	// SuspectHz is where the data hint at a resonance that they cannot measure;
+	// zero for nowhere.
+	SuspectHz float64
 
 	spectra   *Spectra
 	bins      []int
@@ -234,14 +237,15 @@ func (s *Spectra) Fit(bins []int, form Structure) *Fit {
 	p, _ := o.best(o.rigidStarts())
 	s.discountUpsets(o.moments, p.model())
 	o.moments = s.moments(bins)
-	p, cost := o.solve(p)
+	p, _ = o.solve(p)
+	suspect := 0.0
 	if !form.Yaw {
-		o, p = withMode(o, p, cost)
+		o, p, suspect = s.resonance(o, p)
 	}
 	r := make([]float64, o.size())
 	o.residuals(r, &p)
 	r = r[:2*len(bins)]
-	return &Fit{p.model(), floats.Dot(r, r) / float64(len(bins)), s, bins, o, p}
+	return &Fit{p.model(), floats.Dot(r, r) / float64(len(bins)), suspect, s, bins, o, p}
 }
 
 // discountUpsets scales down each window with over twice the median residual
@@ -263,28 +267,3 @@ func (s *Spectra) discountUpsets(moments []moment, model controllers.AxisModel) 
 	}
 }
 
-// withMode adds a structural resonance if that explains much of what the rigid
-// model p leaves.
-func withMode(rigid objective, p point, cost float64) (objective, point) {
-	// Three more unknowns, placed at the best of many frequencies, gain about 10
-	// by chance.
-	const leastGain, leastHz = 30, 5
-	if cost < leastGain {
-		return rigid, p
-	}
-	o := rigid
-	o.free = unknowns
-	o.centre[logDamping], o.spread[logDamping] = math.Log(0.04), 1
-	var starts []point
-	for hz := float64(leastHz); hz < 1.2*o.moments[len(o.moments)-1].w/(2*math.Pi); hz *= 1.04 {
-		for _, share := range []float64{-0.4, -0.1, 0.1, 0.4} {
-			q := p
-			q[modeHz], q[logDamping], q[modeShare] = hz, o.centre[logDamping], share
-			starts = append(starts, q)
-		}
-	}
-	if q, flexible := o.best(starts); starts != nil && cost-flexible > max(leastGain, cost/2) {
-		return o, q
-	}
-	return rigid, p
-}

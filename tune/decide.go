@@ -46,7 +46,7 @@ func (s *study) propose() {
 	law := d.design(s.Conditions.Room)
 	before, after := d.assess(s.Flown), d.assess(law)
 	ratio := after.Error / before.Error
-	keep := !(ratio < worthwhile) && before.worst <= cascade.MostSensitivity && before.use[cascade.Band] <= 1 && before.use[cascade.Resonance] <= 1
+	keep := !(ratio < worthwhile) && before.worst <= cascade.MostSensitivity && before.use[cascade.Band] <= 1 && !d.envelope.Rings()
 	if keep {
 		law, after = s.Flown, before
 	}
@@ -59,7 +59,7 @@ func (s *study) propose() {
 	}
 	if keep {
 		s.Verdict = controllers.Keep
-		s.Reason = fmt.Sprintf("Keep your gains: their peak sensitivity is %.2f, and no gains within the limits cut the error by %.0f%%.", before.nominal, 100*(1-worthwhile))
+		s.Reason = fmt.Sprintf("Keep your gains: their peak sensitivity is %.1f, and no gains within the limits cut the error by %.0f%%.", before.nominal, 100*(1-worthwhile))
 		return
 	}
 	if !s.require("design_sensitivity", after.worst <= cascade.MostSensitivity, after.worst, cascade.MostSensitivity, s.nextFlight(),
@@ -82,11 +82,11 @@ func (s *study) propose() {
 	s.Propose(law)
 	switch {
 	case math.IsInf(before.nominal, 1):
-		s.Reason = fmt.Sprintf("Calmer gains: the flown ones are unstable, and these have a peak sensitivity of %.2f.", after.nominal)
+		s.Reason = fmt.Sprintf("Calmer gains: the flown ones are unstable, and these have a peak sensitivity of %.1f.", after.nominal)
 	case ratio < 1:
-		s.Reason = fmt.Sprintf("Predicted attitude error is %.2f of the flown, with peak sensitivity %.2f (flown %.2f).", ratio, after.nominal, before.nominal)
+		s.Reason = fmt.Sprintf("Predicted attitude error is %.2g of the flown, with peak sensitivity %.1f (flown %.1f).", ratio, after.nominal, before.nominal)
 	default:
-		s.Reason = fmt.Sprintf("Calmer gains: peak sensitivity is %.2f (flown %.2f), at %.2f times the flown attitude error.", after.nominal, before.nominal, ratio)
+		s.Reason = fmt.Sprintf("Calmer gains: peak sensitivity is %.1f (flown %.1f), at %.2f times the flown attitude error.", after.nominal, before.nominal, ratio)
 	}
 	s.Next = s.further(after)
 }
@@ -96,9 +96,9 @@ func (s *study) propose() {
 func (s *study) further(o outcome) string {
 	const reached, doubt = 0.96, 1.2
 	var limits []string
-	for _, l := range []cascade.Limit{cascade.Noise, cascade.Band, cascade.Step} {
+	for l, words := range [...]string{cascade.Noise: "the limit on motor noise", cascade.Band: "the band that this log verified", cascade.Step: "the largest step allowed in one tune"} {
 		if o.use[l] > reached {
-			limits = append(limits, l.Subject())
+			limits = append(limits, words)
 		}
 	}
 	if o.worst > reached*cascade.MostSensitivity && o.worst > doubt*o.nominal {
@@ -107,6 +107,6 @@ func (s *study) further(o outcome) string {
 	if limits == nil {
 		return ""
 	}
-	s.Reason += " The design stopped at " + strings.Join(limits, " and ") + "."
+	s.Reason += " Higher gains are held back by " + strings.Join(limits, " and by ") + "."
 	return "A second flight, on the new gains, can go further. " + s.nextFlight()
 }

@@ -2,6 +2,7 @@ package tune
 
 import (
 	"math"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -60,8 +61,7 @@ func gather(flights []*autopilot.Flight, axis int) (f flying) {
 			if axis != yaw && s.Swept[axis] == "" && (s.Control == autopilot.Position || s.Control == autopilot.Auto) {
 				f.guided, f.guidedMode = f.guided+seconds, s.Mode
 			}
-			// Files imported apart may differ in step. The first's is kept.
-			if signal == nil || f.dt != 0 && math.Abs(s.Dt/f.dt-1) > 1e-3 {
+			if signal == nil {
 				continue
 			}
 			if !slices.Contains(f.instruments, name) {
@@ -76,7 +76,9 @@ func gather(flights []*autopilot.Flight, axis int) (f flying) {
 			if !aliased(flight.LogHz, s.Flown[axis]) {
 				f.records[len(f.records)-1].Attitude = s.Axes[axis].Attitude
 			}
-			f.laws = append(f.laws, s.Flown[axis])
+			if n := len(f.laws); n == 0 || !reflect.DeepEqual(f.laws[n-1], s.Flown[axis]) {
+				f.laws = append(f.laws, s.Flown[axis])
+			}
 			f.dt, f.logHz, f.seconds = s.Dt, min(f.logHz, flight.LogHz, 1/s.Dt), f.seconds+seconds
 			f.saturated += floats.Sum(s.Saturated) * s.Dt
 			f.thrust += floats.Sum(s.Thrust) * s.Dt
@@ -94,8 +96,15 @@ func aliased(logHz float64, a pid.Axis) bool { return logHz < 0.9*a.LoopHz }
 func (f flying) instrument() string { return strings.Join(f.instruments, ", ") }
 
 // room returns the command at which a motor saturates from the mean thrust. A
-// quadrotor's mixer gives each motor at most about 0.7 of the command.
-func (f flying) room() float64 { return max(0.1, min(f.thrust, 1-f.thrust)/0.7) }
+// quadrotor's mixer gives each motor half of the command on ArduPilot, and about
+// 0.7 of it on PX4.
+func (f flying) room() float64 {
+	share := 0.7
+	if f.laws[0].Firmware == pid.ArduPilot {
+		share = 0.5
+	}
+	return max(0.1, min(f.thrust, 1-f.thrust)/share)
+}
 
 // trace thins one axis of the flights to the extremes of about 150 stretches.
 func trace(flights []*autopilot.Flight, axis int) (pieces []controllers.TracePiece) {

@@ -6,6 +6,7 @@ import (
 	"math/cmplx"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/hindgain/hindgain/autopilot"
@@ -98,6 +99,9 @@ func (s *study) identify(motors *controllers.AxisModel) {
 	for _, p := range peaks {
 		s.Conditions.PeakHz = append(s.Conditions.PeakHz, round(p.Hz, 4))
 	}
+	if fit.SuspectHz > 0 {
+		s.Conditions.PeakHz = append(s.Conditions.PeakHz, round(fit.SuspectHz, 4))
+	}
 	s.grid = cascade.NewGrid(s.Flown, model, s.Conditions, cascade.Coarse)
 	s.plant, s.bootstrap = s.grid.Plant(model), fit.Bootstrap()
 
@@ -152,17 +156,25 @@ func (s *study) transform() *sysid.Spectra {
 // logsAgree checks that a model of the other logs predicts each log.
 func (s *study) logsAgree(spectra *sysid.Spectra, form sysid.Structure) bool {
 	// Explained is 1 minus the squared relative error, so this allows about 25%.
-	const least = 0.93
+	const least, few = 0.93, 8
 	worst, name := math.Inf(1), ""
 	for log, f := range s.flights {
 		own, others := spectra.OfLog(log)
-		ours, theirs := own.Excitation().Bins, others.Excitation().Bins
-		if min(len(ours), len(theirs)) < sysid.LeastBins {
+		ours, model := own.Excitation().Bins, *s.Model
+		if len(ours) < sysid.LeastBins {
 			continue
+		}
+		// Among many logs, the pooled model is as good as one of the others.
+		if len(s.flights) <= few {
+			theirs := others.Excitation().Bins
+			if len(theirs) < sysid.LeastBins {
+				continue
+			}
+			model = others.Fit(theirs, form).Model
 		}
 		// What its own model cannot explain is noise, and no disagreement.
 		alone := own.Explained(ours, own.Fit(ours, form).Model)
-		if score := min(1, own.Explained(ours, others.Fit(theirs, form).Model)+1-alone); score < worst {
+		if score := min(1, own.Explained(ours, model)+1-alone); score < worst {
 			worst, name = score, f.Source
 		}
 	}
@@ -193,18 +205,29 @@ func oscillation(peaks []sysid.Peak) float64 {
 // explainsFlight checks the model against how the flown gains behaved: they
 // oscillated if, and only if, it gives them next to no margin.
 func (s *study) explainsFlight(peaks []sysid.Peak) bool {
-	const calm = 2.5
-	worst := 0.0
+	const calm, hidden = 2.5, 0.5 // a peak sensitivity, and a share of the room
+	worst, swing := 0.0, 0.0
 	for _, law := range s.laws {
 		g := cascade.NewGrid(law, *s.Model, s.Conditions, cascade.Coarse)
-		worst = max(worst, g.Loop(law).Sensitivity(g.Plant(*s.Model), 1))
+		peak := g.Loop(law).Sensitivity(g.Plant(*s.Model), 1)
+		if worst = max(worst, peak); math.IsInf(peak, 1) {
+			// A slow wallow that the square-root law bounds hides among the
+			// pilot's movements. One that reaches the motors' limits cannot.
+			_, _, command := cascade.Manoeuvre{Step: 0.2, Seconds: leastSeconds}.Fly(law, *s.Model, s.Conditions.Room)
+			swing = max(swing, floats.Norm(command[len(command)*3/4:], math.Inf(1))/s.Conditions.Room)
+		}
 	}
 	if hz := oscillation(peaks); hz > 0 {
 		return s.require("explains_flight", worst > calm, worst, calm, s.calmDown(),
 			"the flight oscillated at %.1f Hz, where the model gives the flown gains a peak sensitivity of %.2g", hz, worst)
 	}
-	verdict := map[bool]string{false: "stable", true: "unstable"}[math.IsInf(worst, 1)]
-	return s.require("explains_flight", !math.IsInf(worst, 1), worst, 0, s.nextFlight(), "the flight was calm, and the model calls the flown gains %s", verdict)
+	verdict := "stable"
+	if swing > hidden {
+		verdict = "unstable"
+	} else if math.IsInf(worst, 1) {
+		verdict = "marginal"
+	}
+	return s.require("explains_flight", swing <= hidden, swing, hidden, s.nextFlight(), "the flight was calm, and the model calls the flown gains %s", verdict)
 }
 
 func (s *study) draw(purpose string, count int) []controllers.AxisModel {
