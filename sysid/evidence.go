@@ -98,7 +98,8 @@ func (f *Fit) HoldOut() (score float64, trained controllers.AxisModel, tested co
 func (f *Fit) Measured() controllers.Measurement { return measure(f.objective.moments, f.Model) }
 
 // VerifiedHz returns the highest coherent frequency at which the third of an
-// octave just below measures the response to within 25%. Coherence alone
+// octave just below measures the response to within 25%, and which is itself
+// measured to within 50%. Coherence alone
 // overstates it: the command follows the sticks long after the rate's answer has
 // sunk into noise.
 func (f *Fit) VerifiedHz() float64 {
@@ -109,7 +110,7 @@ func (f *Fit) VerifiedHz() float64 {
 		for i := top; i >= 0 && m.Hz[i]*span >= m.Hz[top]; i-- {
 			information, bins = information+1/(m.Error[i]*m.Error[i]), bins+1
 		}
-		if information/min(bins, binsPerSample)*within*within >= 1 {
+		if m.Error[top] <= 2*within && information/min(bins, binsPerSample)*within*within >= 1 {
 			return m.Hz[top]
 		}
 	}

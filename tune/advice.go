@@ -1,27 +1,8 @@
 package tune
 
-import (
-	"fmt"
+import "fmt"
 
-	"github.com/hindgain/hindgain/controllers"
-	"github.com/hindgain/hindgain/controllers/pid"
-)
-
-// nextFlight prescribes the flight that identifies a vehicle best. It is the
-// same for every axis, so that a report can say it once.
-func (s *study) nextFlight() string {
-	mode := "Stabilized or Altitude"
-	if s.Flown.Firmware == pid.ArduPilot {
-		mode = "AltHold or Stabilize"
-	}
-	flight := fmt.Sprintf("Fly 60 s in %s mode in calm air, flicking the roll, pitch and yaw sticks sharply to about half travel and back, each about once a second.", mode)
-	// A log at fastEnough or more already covers every rate loop.
-	const fastEnough = 150
-	if s.current.Logging != "" && s.current.LogHz < fastEnough {
-		return controllers.Sentence(s.current.Logging) + " " + flight
-	}
-	return flight
-}
+func (s *study) nextFlight() string { return s.current.NextFlight() }
 
 // guidedNote names position control as a cause, if it took most of the flight.
 func (s *study) guidedNote() string {

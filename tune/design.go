@@ -26,7 +26,8 @@ const (
 	// high. At weakGain, as with a heavy load or saturated motors, the peak
 	// sensitivity must stay below weakSensitivity.
 	weakGain, weakSensitivity = 0.5, 4.0
-	stretch                   = 1.4
+	// stretch widens the design draws; see stretched.
+	stretch = 1.4
 	// aim leaves room within each limit for rounding and a finer grid.
 	aim = 0.985
 	// penalty is the cost, in log error, of passing a limit by all of itself.
@@ -53,7 +54,7 @@ type designer struct {
 	plants, active []cascade.Plant
 	// I is at least trimRate times P, up to mostI.
 	trimRate, mostI float64
-	flownError      float64
+	flownError      float64  // on the fitted model
 	softness        float64  // of the limits
 	law             pid.Axis // scratch
 }
