@@ -47,7 +47,7 @@ func Report(w io.Writer, r *validate.Report) {
 	for i, name := range r.Inputs {
 		row("rms effort, "+name, func(s *validate.Score) string { return number(s.Effort[i]) })
 	}
-	row("saturated", func(s *validate.Score) string { return fmt.Sprintf("%.2g%%", 100*s.Saturation) })
+	row("saturated", func(s *validate.Score) string { return fmt.Sprintf("%.1f%%", 100*s.Saturation) })
 	row("step: overshoot, settling", func(s *validate.Score) string {
 		if s.Step == nil {
 			return "-"
