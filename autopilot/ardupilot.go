@@ -54,9 +54,11 @@ func (ardupilot) sources(s *survey) (all []source) {
 	}
 	const postFilter, preAndPost = 4, 8
 	return append(all,
-		source{stream: "RATE", fields: "R|Rll P|Pit Y|Yaw RDes|RllDes PDes|PitDes YDes|YawDes ROut|RllOut POut|PitOut YOut|YawOut AOut|AccOut",
-			gives: append(axes(colRate, colRateSetpoint, colCommand), colThrust), convert: scaled(w, w, w, w, w, w, u, u, u, 1/thrust), thrust: 10, fullThrust: thrust,
+		source{stream: "RATE", fields: "R|Rll P|Pit Y|Yaw RDes|RllDes PDes|PitDes YDes|YawDes ROut|RllOut POut|PitOut YOut|YawOut",
+			gives: axes(colRate, colRateSetpoint, colCommand), convert: scaled(w, w, w, w, w, w, u, u, u),
 			implausible: within(reasonImplausible, maxRate/w, maxRate/w, maxRate/w, 2*maxRate/w, 2*maxRate/w, 2*maxRate/w, maxCommand/u, maxCommand/u, maxCommand/u)},
+		source{stream: "RATE", fields: "AOut", gives: []column{colThrust}, convert: scaled(1 / thrust), thrust: 1, fullThrust: thrust},
+		source{stream: "CTUN", fields: "ThO|ThrOut", gives: []column{colThrust}, convert: scaled(1 / thrust), thrust: 1, fullThrust: thrust},
 		angles("ANG", s.samples("ANG") < s.samples("ATT")),
 		angles("ATT", false),
 		source{stream: "RCIN", fields: numbered("C#|Chan#|Ch#?", 1, 8), gives: axes(colStick), convert: ardupilotSticks(p)},

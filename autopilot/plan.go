@@ -123,7 +123,7 @@ func (p *plan) dropGround() {
 	if !p.rotorcraft() {
 		return
 	}
-	p.timeline.drop("forward flight or transition", widen(p.when(stateWingborne, isSet), clearance)...)
+	p.timeline.drop("forward flight or transition", p.when(stateWingborne, isSet)...)
 	t := cmp.Or(p.by[colThrust], p.by[colCommand])
 	if t == nil {
 		return

@@ -122,7 +122,11 @@ func (c *Cascade) Rate(memory []float64, setpoint, rate, saturated float64) floa
 	}
 	setpoint, memory[slotSetpoint] = memory[slotSetpoint], setpoint
 	target := f.Target.Step(memory[slotTarget:], f.TargetNotch.Step(memory[slotTargetNotch:], setpoint))
-	miss := f.Error.Step(memory[slotError:], f.ErrorNotch.Step(memory[slotErrorNotch:], target-rate))
+	miss := target - rate
+	if a.StaleTarget {
+		miss = memory[slotLastTarget] - rate
+	}
+	miss = f.Error.Step(memory[slotError:], f.ErrorNotch.Step(memory[slotErrorNotch:], miss))
 	slope := f.D.Step(memory[slotD:], (miss-memory[slotLast])*a.LoopHz)
 	forward := a.FF*target + a.DFF*(target-memory[slotLastTarget])*a.LoopHz
 	memory[slotLast], memory[slotLastTarget] = miss, target

@@ -132,7 +132,7 @@ func newDataFlash(out io.Writer, params map[string]float64, sortie Sortie, logHz
 		other:    w.Define("XKF3", "Qffffffffffff", "TimeUS,IVN,IVE,IVD,IPN,IPE,IPD,IMX,IMY,IMZ,IYAW,IVT,RErr")}
 	const start = 30e6
 	message, param := w.Define("MSG", "QZ", "TimeUS,Message"), w.Define("PARM", "QNf", "TimeUS,Name,Value")
-	message.Text("ArduCopter V4.5.1 (simulated by Hindgain)").Row(start)
+	message.Text("ArduCopter V4.6.0 (simulated by Hindgain)").Row(start)
 	message.Text(fmt.Sprintf("Simulator 00000000 00000000 %08X", sortie.Serial)).Row(start)
 	if logHz >= fastLogging {
 		params["LOG_BITMASK"] = float64(int(params["LOG_BITMASK"]) | 1)

@@ -161,7 +161,7 @@ func (v *Vehicle) params() map[string]float64 {
 	return all
 }
 
-// defaults returns the parameters of PX4 1.15 or ArduCopter 4.5.
+// defaults returns the parameters of PX4 1.15 or ArduCopter 4.6.
 func defaults(f pid.Firmware) map[string]float64 {
 	if f == pid.PX4 {
 		all := map[string]float64{"MAV_SYS_ID": 1, "MAV_TYPE": 2, "SDLOG_PROFILE": 1, "IMU_GYRO_RATEMAX": 400, "IMU_GYRO_CUTOFF": 40, "IMU_DGYRO_CUTOFF": 30,
