@@ -10,8 +10,8 @@ import (
 // its models. It guarantees a gain margin of 2 and a phase margin of 29°.
 const MostSensitivity = 2.0
 
-// Ringing is the peak sensitivity above which gains are worth calming even at
-// some cost in error, and which validation does not accept.
+// Ringing is the peak sensitivity that gains may not pass on models that they
+// were not designed for.
 const Ringing = 2.3
 
 // A Limit is one bound on a proposal, besides its sensitivity.
@@ -118,7 +118,7 @@ func (e *Envelope) Usage(a pid.Axis, l *Loop, f Performance) (use [Limits]float6
 // Rings reports whether the flown gains need calming: they are too sensitive,
 // or pass too much of a resonance that the model holds.
 func (e *Envelope) Rings() bool {
-	return e.flown.Sensitivity(e.plant, 1) > Ringing || e.plant.Model.ModeHz > 0 && e.flown.modeGain(e.plant) > 2*mostModeGain
+	return e.flown.Sensitivity(e.plant, 1) > MostSensitivity || e.plant.Model.ModeHz > 0 && e.flown.modeGain(e.plant) > 2*mostModeGain
 }
 
 // modeGain returns the rate loop's largest gain around the plant's resonance.

@@ -21,10 +21,11 @@ type Sim struct {
 	dt, room  float64
 	saturated float64
 
-	// line holds the latest commands, newest first. The delayed one lies share
-	// of the way from the last but one to the last.
-	line  []float64
-	share float64
+	// line is a ring of the latest commands. The delayed one lies share of the
+	// way from the oldest but one to the oldest.
+	line   []float64
+	newest int
+	share  float64
 	// The motor's state decays by keep in a step, and by mean on average over it.
 	motor, keep, mean float64
 	rate              float64
@@ -66,10 +67,10 @@ func (s *Sim) Follow(target, targetRate, gust, noise float64) {
 	if s.saturated = 0; applied != s.Command {
 		s.saturated = math.Copysign(1, applied)
 	}
-	copy(s.line[1:], s.line)
-	s.line[0] = applied
-	last := len(s.line) - 1
-	delayed := s.line[last-1] + s.share*(s.line[last]-s.line[last-1])
+	s.newest = s.after(s.newest)
+	s.line[s.newest] = applied
+	oldest := s.after(s.newest)
+	delayed := s.share*s.line[oldest] + (1-s.share)*s.line[s.after(oldest)]
 
 	m, gap := &s.model, s.motor-delayed
 	s.motor = delayed + gap*s.keep
@@ -86,6 +87,13 @@ func (s *Sim) Follow(target, targetRate, gust, noise float64) {
 		s.bend, s.bendRate = s.bend+h*(s.bendRate+next), next
 	}
 	s.Angle += s.dt * (before + s.Rate()) / 2
+}
+
+func (s *Sim) after(i int) int {
+	if i+1 == len(s.line) {
+		return 0
+	}
+	return i + 1
 }
 
 // A Manoeuvre is a stick movement and a gust, both from rest.

@@ -3,18 +3,24 @@ package pipeline
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
+	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/hindgain/hindgain/autopilot"
 	"github.com/hindgain/hindgain/controllers"
 	"github.com/hindgain/hindgain/controllers/pid"
 	"github.com/hindgain/hindgain/fault"
 	"github.com/hindgain/hindgain/internal/testlogs"
 	"github.com/hindgain/hindgain/plant/multicopter"
+	"github.com/hindgain/hindgain/report"
+	"github.com/hindgain/hindgain/tune"
 	"github.com/hindgain/hindgain/validate"
 )
 
@@ -110,6 +116,65 @@ func TestAnotherFlightJudgesTheGains(t *testing.T) {
 			t.Errorf("got %v, want %v", err, want)
 		}
 	}
+}
+
+func TestBrokenSignalsRefuseOnlyTheirAxis(t *testing.T) {
+	log := flownLog(t, multicopter.Example(pid.PX4), multicopter.Sortie{Seconds: 30})
+	for name, spoil := range map[string]func(s autopilot.Series, k int){
+		"a dead gyro":      func(s autopilot.Series, k int) { s.Rate[k] = 0 },
+		"a stuck command":  func(s autopilot.Series, k int) { s.Command[k] = 0.1 },
+		"a copied command": func(s autopilot.Series, k int) { s.Rate[k] = s.Command[k] },
+		"another's rate":   func(s autopilot.Series, k int) { s.Rate[k] = math.Sin(1e-4 * float64(k*k)) },
+	} {
+		_, flights, err := loadFlights(t.Context(), []string{log})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, s := range flights[0].Segments {
+			for k := range s.Rows {
+				spoil(s.Axes[0], k)
+			}
+		}
+		a := tuned(t, flights)
+		r, _, _ := vet(t.Context(), a, 0)
+		g, err := tune.GainFile(a)
+		if err != nil || a.Axes[0].Verdict != controllers.Refused {
+			t.Fatalf("%s: %v; roll is %+v", name, err, a.Axes[0].Finding)
+		}
+		if err := fault.First(g.Write(io.Discard), r.Write(io.Discard), report.Write(io.Discard, report.Page{Gains: g, Report: r})); err != nil {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+// FuzzAutopilotGains checks that any gain file that loads can be validated.
+func FuzzAutopilotGains(f *testing.F) {
+	for _, firmware := range []pid.Firmware{pid.PX4, pid.ArduPilot} {
+		_, flights, err := loadFlights(f.Context(), []string{flownLog(f, multicopter.Example(firmware), multicopter.Sortie{Seconds: 30})})
+		if err != nil {
+			f.Fatal(err)
+		}
+		a := tuned(f, flights)
+		for i := range a.Axes {
+			axis := &a.Axes[i]
+			axis.Evidence, axis.Checks, axis.Draws = controllers.Evidence{}, nil, axis.Draws[:min(2, len(axis.Draws))]
+		}
+		g, err := tune.GainFile(a)
+		if err != nil {
+			f.Fatal(err)
+		}
+		g.Vectors, g.Notes = nil, nil
+		text, _ := json.Marshal(g)
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text []byte) {
+		if g, err := controllers.Parse("gains.json", text); err == nil && g.Kind == controllers.KindPID {
+			r, err := validate.RunAutopilot(t.Context(), g.Autopilot, validate.HeldOut(g.Autopilot), validate.Options{Traces: true})
+			if err != nil || r.Write(io.Discard) != nil {
+				t.Errorf("no report: %v", err)
+			}
+		}
+	})
 }
 
 func TestPublicLogsGetTheRightVerdicts(t *testing.T) {

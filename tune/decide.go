@@ -46,7 +46,7 @@ func (s *study) propose() {
 	law := d.design(s.Conditions.Room)
 	before, after := d.assess(s.Flown), d.assess(law)
 	ratio := after.Error / before.Error
-	keep := !(ratio < worthwhile) && before.worst <= cascade.MostSensitivity && before.use[cascade.Band] <= 1 && !d.envelope.Rings()
+	keep := !(ratio < worthwhile) && before.worst <= cascade.Ringing && before.use[cascade.Band] <= 1 && !d.envelope.Rings()
 	if keep {
 		law, after = s.Flown, before
 	}

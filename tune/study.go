@@ -123,6 +123,10 @@ func (s *study) transform() *sysid.Spectra {
 		s.Refuse("The log does not list this axis's gains.", "Record a whole log, with its parameters. "+s.nextFlight())
 		return nil
 	}
+	if s.Flown.K*s.Flown.P == 0 {
+		s.Refuse("This axis flew with no rate P, so no step from it is known to be safe.", "Set its rate P to the firmware's default. "+s.nextFlight())
+		return nil
+	}
 	enough := func(name string, seconds float64, what string) bool {
 		return s.require(name, seconds >= leastSeconds, seconds, leastSeconds, s.nextFlight(),
 			"the log holds %.0f s of %s (%g s needed)%s", math.Floor(seconds), what, leastSeconds, s.guidedNote())
