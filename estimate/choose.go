@@ -1,25 +1,31 @@
 package estimate
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
 
 	"github.com/hindgain/hindgain/internal/parallel"
+	"github.com/hindgain/hindgain/numeric/lsq"
 	"github.com/hindgain/hindgain/problem"
 )
 
-// Form says what a model's hidden states may be.
+// Form limits what a model's hidden states may be. Forms can be combined with |.
 type Form int
 
+// AnyState sets no limit.
+const AnyState Form = 0
+
 const (
-	// AnyState allows an actuator's lag as a state of its own.
-	AnyState Form = iota
-	// RecordedState allows only earlier values of the signals, which is what a
-	// learner that works on the rows can see.
-	RecordedState
-	// NoHiddenState allows none.
+	// NoLag leaves out an actuator's lag as a state of its own, which a learner
+	// that works on the rows cannot see.
+	NoLag Form = 1 << iota
+	// NoEarlierStates leaves out earlier samples of the states.
+	NoEarlierStates
+	// NoHiddenState leaves out everything.
 	NoHiddenState
 )
 
@@ -37,45 +43,108 @@ var families = []family{{0, 1, false, false}, {0, 1, true, false}, {0, 1, true, 
 // and margin of the least.
 const simplerFactor, simplerMargin = 1.2, 10
 
-// choose returns the simplest structure that explains the held-out response to
-// the instruments nearly as well as any. Prediction error would not do: history
-// also predicts sensor noise, and so would always win.
-func (m *moments) choose(ctx context.Context, learn problem.Learn, form Form) (structure, error) {
-	allowed := slices.DeleteFunc(slices.Clone(families), func(f family) bool {
-		return f.order > m.Order || f.taps > m.Depth+1 || f.lag && (form != AnyState || m.Depth < 8) || !f.delayed && learn.Delay != nil
-	})
-	if learn.Order != nil {
-		allowed = []family{{order: *learn.Order, taps: *learn.Order + 1}, {*learn.Order, *learn.Order + 1, true, false}}
-		if learn.Delay != nil {
-			allowed = allowed[1:]
-		}
+// candidate is a family's best structure, and its misfit on held-out data.
+type candidate struct {
+	structure
+	family family
+	misfit lsq.Misfit
+	score  float64
+}
+
+// compare finds and scores each family's best structure. The score is how much
+// of the held-out response to the instruments it misses. Prediction error would
+// not do: history also predicts sensor noise, and so would always win.
+func (m *moments) compare(ctx context.Context, learn problem.Learn) ([]candidate, error) {
+	key := fmt.Sprint(stated(learn.Order), stated(learn.Delay))
+	if m.candidates != nil && m.key == key {
+		return m.candidates, nil
 	}
-	if form == NoHiddenState {
-		allowed = families[:1]
+	allowed := slices.DeleteFunc(slices.Clone(families), func(f family) bool {
+		return f.order > m.Order || f.taps > m.Depth+1 || f.lag && m.Depth < 8 || !f.delayed && stated(learn.Delay) > 0 || f.order > 0 && learn.Order != nil
+	})
+	if order := stated(learn.Order); order > 0 || order == 0 && learn.Delay != nil {
+		allowed = []family{{order, order + 1, true, false}}
 	}
 	m.views(-1) // before the goroutines share them
-	found, scores := make([]structure, len(allowed)), make([]float64, len(allowed))
+	found := make([]candidate, len(allowed))
 	err := parallel.For(ctx, "", len(allowed), func(i int) error {
-		found[i] = m.search(ctx, allowed[i], learn)
+		c := candidate{structure: m.search(ctx, allowed[i], learn), family: allowed[i]}
 		for fold := range m.folds {
-			scores[i] += m.comparison(found[i], 1-fold).Misfit(m.comparison(found[i], fold).Solve().Coefficients).Chi2
+			held := m.comparison(c.structure, 1-fold).Misfit(m.comparison(c.structure, fold).Solve().Coefficients)
+			c.misfit = lsq.Misfit{Chi2: c.misfit.Chi2 + held.Chi2, Freedom: c.misfit.Freedom + held.Freedom, LogSize: c.misfit.LogSize + held.LogSize}
 		}
+		// Least squares is the more precise, so it stays unless it is clearly biased.
+		r := m.comparison(c.structure, -1)
+		biased, best := r.Misfit(m.regression(c.structure, -1, false).Solve().Coefficients).Chi2, r.Misfit(r.Solve().Coefficients).Chi2
+		c.instrumented = biased > 1.5*best+float64(3*r.Regressors*m.n)
+		found[i] = c
 		return ctx.Err()
 	})
 	if err != nil {
-		return structure{}, err
+		return nil, err
 	}
-	debug("scores", scores, found)
-	least := slices.Min(scores)
-	s := found[max(0, slices.IndexFunc(scores, func(score float64) bool { return score <= simplerFactor*least+simplerMargin }))]
-	if s.instrumented = learn.Instruments != "" && !strings.EqualFold(learn.Instruments, "none"); learn.Instruments == "" {
-		// Least squares is the more precise, so it stays unless it is clearly biased.
-		r := m.comparison(s, -1)
-		biased, best := r.Misfit(m.regression(s, -1, false).Solve().Coefficients).Chi2, r.Misfit(r.Solve().Coefficients).Chi2
-		s.instrumented = biased > 1.5*best+float64(3*r.Regressors*m.n)
-		debug("iv", biased, best)
+	found = rank(found)
+	debug(found)
+	m.candidates, m.key = found, key
+	return found, nil
+}
+
+// rank scores the candidates, and drops one that cannot be trusted.
+func rank(all []candidate) []candidate {
+	// The richest family can imitate a vibration through the input's response
+	// to it, so it counts only if it leaves nothing else unexplained.
+	if last := all[len(all)-1]; len(all) > 1 && last.order == usualOrder && last.misfit.Ratio() > tolerable {
+		all = all[:len(all)-1]
 	}
-	return s, nil
+	for i, c := range all {
+		// Chi2 levels off, and cannot order models that all fit poorly. Among those of
+		// one order, the size of what they miss can.
+		best := c
+		for _, other := range all {
+			if other.order == c.order && other.misfit.LogSize < best.misfit.LogSize && c.misfit.Ratio() > tolerable {
+				best = other
+			}
+		}
+		all[i].score = max(c.misfit.Chi2, best.misfit.Chi2*math.Exp(2*(c.misfit.LogSize-best.misfit.LogSize)/max(1, c.misfit.Freedom)))
+	}
+	return all
+}
+
+// stated returns an option's value, or -1.
+func stated(option *int) int {
+	if option == nil {
+		return -1
+	}
+	return *option
+}
+
+// choose returns the simplest structure of the form that scores nearly as well
+// as any, and the others that score about as well as it.
+func (m *moments) choose(ctx context.Context, learn problem.Learn, form Form) (chosen structure, rivals []structure, err error) {
+	all, err := m.compare(ctx, learn)
+	if err != nil {
+		return chosen, nil, err
+	}
+	if all = slices.Clone(all); learn.Instruments != "" {
+		for i := range all {
+			all[i].instrumented = !strings.EqualFold(learn.Instruments, "none")
+		}
+	}
+	allowed := slices.DeleteFunc(slices.Clone(all), func(c candidate) bool {
+		return form&NoLag != 0 && c.family.lag || form&NoEarlierStates != 0 && c.order > 0 || form&NoHiddenState != 0 && c.hidden()
+	})
+	if len(allowed) == 0 {
+		allowed = all // what the problem states outranks the form
+	}
+	near := func(c, other candidate) bool { return c.score <= simplerFactor*other.score+simplerMargin }
+	best := slices.MinFunc(allowed, func(a, b candidate) int { return cmp.Compare(a.score, b.score) })
+	best = allowed[max(0, slices.IndexFunc(allowed, func(c candidate) bool { return near(c, best) }))]
+	for _, c := range allowed {
+		if c.family != best.family && near(c, best) {
+			rivals = append(rivals, c.structure)
+		}
+	}
+	return best.structure, rivals, nil
 }
 
 // search finds the paths that give a family its least misfit: first one path

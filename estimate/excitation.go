@@ -82,7 +82,7 @@ func (f *Fit) checkAboveNoise(r lsq.Regression) error {
 				}
 			}
 			// The margin covers the scatter of a band with few rows.
-			above = above || band.Rows > 0 && own > (2*band.Rows+16)*passed*lsq.WhiteGain(b)
+			above = above || band.Rows > 0 && own > (2*band.Rows+16)*passed*lsq.WhiteGain(b, sensorPole)
 		}
 		if !above || st.unexplored {
 			lacking = append(lacking, name)

@@ -199,5 +199,5 @@ func (m *moments) add(other *moments) {
 	for f := range m.folds {
 		m.folds[f] = m.folds[f].Plus(other.folds[f])
 	}
-	m.cache = nil
+	m.cache, m.candidates = nil, nil
 }

@@ -18,6 +18,10 @@ import (
 	"github.com/hindgain/hindgain/problem"
 )
 
+func envf(k string, d float64) float64 { fmt.Sscan(os.Getenv(k), &d); return d }
+
+func init() { lsq.Fallback = envf("FB", 0.1) }
+
 func debug(a ...any) {
 	if os.Getenv("HGDEBUG") != "" {
 		fmt.Fprintln(os.Stderr, a...)
@@ -40,61 +44,85 @@ type Fit struct {
 	// Doubt multiplies the sampling error of a model that does not explain the
 	// data. It is 1 if the model does, or was not checked, as by [Episodes].
 	Doubt float64
+	// Captured is the share of the response to the instruments that the model accounts for.
+	Captured float64
+	// Rivals are models of other forms that fit about as well, when none
+	// explains the data. Draws do not cover their differences.
+	Rivals []*Fit
 
 	stats     *Statistics
 	structure structure
 	solution  lsq.Solution
 }
 
+// tolerable is the largest misfit at which a model counts as explaining the data.
+const tolerable = 2
+
+// Explains says whether the model's errors look like noise.
+func (f *Fit) Explains() bool { return f.Doubt*f.Doubt <= tolerable }
+
 // Fit finds the model. It follows the problem's learn options, and ignores its cost.
-func (st *Statistics) Fit(ctx context.Context, s problem.Spec, form Form) (f *Fit, err error) {
-	f = &Fit{stats: st, structure: plainStructure(st.plain.m, true), Summary: controllers.Fit{Rows: st.rows, Episodes: st.episodes}}
-	if f.Summary.Excitation, err = st.excitation(); err != nil {
+func (st *Statistics) Fit(ctx context.Context, s problem.Spec, form Form) (*Fit, error) {
+	excitation, err := st.excitation()
+	if err = fault.First(err, st.suits(s.Learn)); err != nil {
 		return nil, err
 	}
-	if err := st.suits(s.Learn); err != nil {
-		return nil, err
-	}
-	m, misfit := &st.plain, st.misfit
+	chosen, rivals := plainStructure(st.plain.m, true), []structure(nil)
 	if st.history != nil {
-		if f.structure, err = st.history.choose(ctx, s.Learn, form); err != nil {
+		if chosen, rivals, err = st.history.choose(ctx, s.Learn, form); err != nil {
 			return nil, err
 		}
-		if !f.structure.plain() {
-			m = st.history
-		}
 	}
-	if m == &st.plain && st.white() {
-		m = st.unfiltered()
-	}
-	r := m.regression(f.structure, -1, f.structure.instrumented)
-	if rows := r.Data.Total().Rows; rows < float64(2*r.Regressors) {
-		return nil, fault.Data("the episodes are too short for this much history: %.0f transitions are left; record longer ones, or lower learn.order and learn.delay", rows)
-	}
-	if f.solution = r.Solve(); m == st.history {
-		misfit = m.comparison(f.structure, -1).Misfit(f.solution.Coefficients).Ratio()
-	}
-	f.Doubt = math.Sqrt(max(1, misfit))
-	if trim := s.Learn.Trim; trim == nil && !f.showsOffset() || trim != nil && !*trim {
-		f.structure.constant = false
-		r = m.regression(f.structure, -1, f.structure.instrumented)
-		f.solution = r.Solve()
-	}
-	if !lti.Finite(f.solution.Coefficients) {
-		return nil, fault.Data("the signals are too large or too nearly dependent to fit. %s", explore)
+	f, r, err := st.solve(chosen, s.Learn.Trim)
+	if err != nil {
+		return nil, err
 	}
 	if err := f.checkAboveNoise(r); err != nil {
 		return nil, err
 	}
-	f.System, f.Hidden = f.structure.realise(m.n, f.solution.Coefficients), f.structure.past(m.n)
+	for i := 0; !f.Explains() && i < len(rivals); i++ {
+		if rival, _, err := st.solve(rivals[i], s.Learn.Trim); err == nil {
+			f.Rivals = append(f.Rivals, rival)
+		}
+	}
+	regressors := lsq.Span(0, r.Regressors)
+	f.Summary = controllers.Fit{Rows: st.rows, Episodes: st.episodes, Excitation: excitation, Unknowns: r.Regressors, Notes: f.notes()}
+	f.Summary.Rank, f.Summary.Condition = conditioning(lsq.Submatrix(r.Data.Total().Gram, regressors, regressors))
+	return f, nil
+}
+
+// solve fits one structure, with a constant term if trim says so or, failing
+// that, the data do.
+func (st *Statistics) solve(s structure, trim *bool) (*Fit, lsq.Regression, error) {
+	f, m, misfit := &Fit{stats: st, structure: s}, &st.plain, st.misfit
+	if !s.plain() {
+		m = st.history
+	} else if st.white() {
+		m = st.unfiltered()
+	}
+	r := m.regression(s, -1, s.instrumented)
+	if rows := r.Data.Total().Rows; rows < float64(2*r.Regressors) {
+		return nil, r, fault.Data("the episodes are too short for this much history: %.0f transitions are left; record longer ones, or lower learn.order and learn.delay", rows)
+	}
+	if f.solution, f.Captured = r.Solve(), 1; st.history != nil {
+		measured := st.history.comparison(s, -1).Misfit(f.solution.Coefficients)
+		misfit, f.Captured = measured.Ratio(), 1-(measured.Chi2-measured.Freedom)/measured.Whole
+		debug("captured", f.Captured)
+	}
+	f.Doubt = math.Sqrt(max(1, misfit))
+	if trim == nil && !f.showsOffset() || trim != nil && !*trim {
+		f.structure.constant = false
+		r = m.regression(f.structure, -1, s.instrumented)
+		f.solution = r.Solve()
+	}
+	if !lti.Finite(f.solution.Coefficients) {
+		return nil, r, fault.Data("the signals are too large or too nearly dependent to fit. %s", explore)
+	}
+	f.System, f.Hidden = f.structure.realise(m.n, f.solution.Coefficients), s.past(m.n)
 	if f.structure.constant {
 		f.Rest = f.rest()
 	}
-	regressors := lsq.Span(0, r.Regressors)
-	f.Summary.Unknowns = r.Regressors
-	f.Summary.Rank, f.Summary.Condition = conditioning(lsq.Submatrix(r.Data.Total().Gram, regressors, regressors))
-	f.explain(m.Instruments, misfit)
-	return f, nil
+	return f, r, nil
 }
 
 // unfiltered returns the raw sums as moments of one band.
@@ -113,7 +141,7 @@ func (st *Statistics) white() bool {
 	level, banded := raw.Noise(coefficients)[0].Gram, st.plain.regression(s, -1, false).Noise(coefficients)
 	for b := 0; b < bands; b++ {
 		for i := range st.plain.n {
-			if len(banded) <= bands || !(math.Abs(math.Log(banded[b].Gram.At(i, i)/lsq.WhiteGain(b)/level.At(i, i))) < significant*math.Sqrt(2/banded[b].Rows)) {
+			if len(banded) <= bands || !(math.Abs(math.Log(banded[b].Gram.At(i, i)/lsq.WhiteGain(b, sensorPole)/level.At(i, i))) < significant*math.Sqrt(2/banded[b].Rows)) {
 				return false
 			}
 		}
@@ -209,10 +237,10 @@ func (f *Fit) rest() []float64 {
 	return rest
 }
 
-// explain notes the choices made.
-func (f *Fit) explain(instruments string, misfit float64) {
+// notes says which choices were made.
+func (f *Fit) notes() (notes []string) {
 	note := func(format string, args ...any) {
-		f.Summary.Notes = append(f.Summary.Notes, fmt.Sprintf(format, args...))
+		notes = append(notes, fmt.Sprintf(format, args...))
 	}
 	s, meta := f.structure, f.stats.Meta
 	if s.order > 0 {
@@ -231,11 +259,12 @@ func (f *Fit) explain(instruments string, misfit float64) {
 		note("The dynamics have a constant term, from a trim or a sensor's bias.")
 	}
 	if s.instrumented {
-		note("The model was fitted with the %s as instrument, so that disturbances under feedback do not bias it.", instruments)
+		note("The model was fitted with the %s as instrument, so that disturbances under feedback do not bias it.", f.stats.history.Instruments)
 	}
-	if misfit > 2 {
+	if misfit := f.Doubt * f.Doubt; misfit > tolerable {
 		note("No linear model explains these data fully (misfit %.3g, where 1 is noise alone), so the uncertainty is widened %.2g times.", misfit, f.Doubt)
 	}
+	return notes
 }
 
 // Draw returns one of the systems that the data support as well as the fit's.

@@ -17,6 +17,10 @@ import (
 	"github.com/hindgain/hindgain/problem"
 )
 
+// sensorPole is that of the filter ahead of the octaves. It turns differenced
+// sensor noise white, so that none of it aliases into the slow bands.
+const sensorPole = 0.99
+
 // Statistics are all that a fit needs of a dataset. They do not depend on the cost.
 type Statistics struct {
 	// Meta describes the data; Data, if the caller sets it, identifies their files.
@@ -40,6 +44,9 @@ type moments struct {
 	layout
 	folds []lsq.Bands
 	cache [][2]lsq.Bands // of views
+	// candidates are those that compare found for the options in key.
+	candidates []candidate
+	key        string
 }
 
 // Identify gathers the statistics of src and fits them.
@@ -127,7 +134,7 @@ type gatherer struct {
 
 func newGatherer(meta dataset.Meta) *gatherer {
 	l := layout{n: len(meta.States), m: len(meta.Inputs), Ref: meta.HasRef}
-	return &gatherer{meta: meta, layout: l, reader: newReader(l.taps(nil), 0, predictor{}), splitter: lsq.NewSplitter(l.width(), 1), raw: square(l.next(l.n))}
+	return &gatherer{meta: meta, layout: l, reader: newReader(l.taps(nil), 0, predictor{}), splitter: lsq.NewSplitter(l.width(), 1, sensorPole), raw: square(l.next(l.n))}
 }
 
 func square(size int) [][]float64 { return problem.MatrixOf(mat.NewDense(size, size, nil)) }

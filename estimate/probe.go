@@ -68,8 +68,8 @@ func (st *Statistics) probe(ctx context.Context, s problem.Spec, sample *dataset
 		return err
 	}
 	if !asked {
-		found, err := st.history.choose(ctx, s.Learn, AnyState)
-		if err != nil || found.plain() {
+		found, _, err := st.history.choose(ctx, s.Learn, AnyState)
+		if err != nil || found.plain() && st.misfit < tolerable {
 			st.history = nil
 			return err
 		}
@@ -80,7 +80,7 @@ func (st *Statistics) probe(ctx context.Context, s problem.Spec, sample *dataset
 
 // asksForHistory says whether the options need more than the plain moments.
 func asksForHistory(l problem.Learn) bool {
-	return l.Order != nil && *l.Order > 0 || l.Delay != nil && *l.Delay > 0 || l.Instruments != "" && !strings.EqualFold(l.Instruments, "none")
+	return stated(l.Order) > 0 || stated(l.Delay) > 0 || l.Instruments != "" && !strings.EqualFold(l.Instruments, "none")
 }
 
 // exact says whether a model leaves too little unexplained for anything to hide in.
@@ -141,7 +141,7 @@ func chooseInstruments(ctx context.Context, asked string, sample *dataset.Memory
 
 // gather makes a pass for the moments of a layout with these instruments.
 func (in instruments) gather(ctx context.Context, l layout, folds int, src dataset.Source) (*moments, error) {
-	r, splitter := newReader(l.taps(in.signals), l.Depth, in.predictor), lsq.NewSplitter(l.width(), folds)
+	r, splitter := newReader(l.taps(in.signals), l.Depth, in.predictor), lsq.NewSplitter(l.width(), folds, envf("POLE", 0.9))
 	err := src.Scan(ctx, func(block *dataset.Episode) error {
 		if !block.Continues {
 			splitter.Break()

@@ -2,7 +2,6 @@ package offpolicy
 
 import (
 	"context"
-	"math"
 	"slices"
 	"strings"
 
@@ -91,42 +90,7 @@ func examine(ctx context.Context, s problem.Spec, src dataset.Source, also func(
 		// The plant is said to be nonlinear, which history would only imitate.
 		return pose(ctx, s, stats, estimate.NoHiddenState)
 	}
-	return weigh(ctx, s, stats, estimate.RecordedState)
-}
-
-// historyWorth is the share of the cost that history must save to be in a law.
-const historyWorth = 0.01
-
-// weigh poses the problem on the terms that the statistics call for.
-func weigh(ctx context.Context, s problem.Spec, stats *estimate.Statistics, form estimate.Form) (*evidence, error) {
-	e, err := pose(ctx, s, stats, form)
-	if err != nil || e.model.Hidden == nil || s.Learn.Order != nil || s.Learn.Delay != nil {
-		return e, err
-	}
-	if plain, err := pose(ctx, s, stats, estimate.NoHiddenState); err == nil && e.excessOf(plain) < historyWorth {
-		return plain, nil
-	}
-	return e, ctx.Err()
-}
-
-// excessOf returns what the best gain for other evidence, with fewer terms,
-// would cost on this.
-func (e *evidence) excessOf(other *evidence) float64 {
-	theirs, err := other.optimum()
-	best, err2 := e.optimum()
-	if err != nil || err2 != nil {
-		return math.Inf(1)
-	}
-	k := mat.NewDense(len(e.spec.Inputs), len(e.terms), nil)
-	for at, t := range e.terms {
-		if from := slices.Index(other.terms, t); from >= 0 && e.weights(at) == nil {
-			k.SetCol(at, mat.Col(nil, from, theirs))
-		}
-	}
-	if !e.stabilises(k) {
-		return math.Inf(1)
-	}
-	return e.excess(e.regulator(e.a, e.b), k, best)
+	return weigh(ctx, s, stats, estimate.NoLag)
 }
 
 func pose(ctx context.Context, s problem.Spec, stats *estimate.Statistics, form estimate.Form) (*evidence, error) {
@@ -139,13 +103,18 @@ func pose(ctx context.Context, s problem.Spec, stats *estimate.Statistics, form 
 	if err != nil {
 		return nil, err
 	}
-	e.terms = layTerms(s, model.Hidden, refs)
-	e.loop = len(e.terms) - len(refs)
-	e.a, e.b = e.dynamics(model.System)
-	e.setWeights()
+	e.lay(refs)
 	e.flown = mat.NewDense(len(s.Inputs), len(e.terms), nil)
 	e.flown.Copy(model.Flown())
 	return e, nil
+}
+
+// lay sets out s for the model and the given references, with its dynamics and weights.
+func (e *evidence) lay(refs []int) {
+	e.terms = layTerms(e.spec, e.model.Hidden, refs)
+	e.loop = len(e.terms) - len(refs)
+	e.a, e.b = e.dynamics(e.model.System)
+	e.setWeights()
 }
 
 // chooseReferences returns the references that belong in s. They do if a linear
@@ -153,8 +122,7 @@ func pose(ctx context.Context, s problem.Spec, stats *estimate.Statistics, form 
 func (e *evidence) chooseReferences(stats *estimate.Statistics) ([]int, error) {
 	s, recorded := e.spec, stats.Referenced()
 	refs := slices.DeleteFunc(slices.Clone(fedForward(s, recorded)), func(i int) bool { return !slices.Contains(recorded, i) })
-	earlierStates := slices.ContainsFunc(e.model.Hidden, func(h estimate.Past) bool { return !h.Input })
-	if g := stats.Generator(refs); g != nil && s.Cost.Discount > 0 && !earlierStates {
+	if g := stats.Generator(refs); g != nil && s.Cost.Discount > 0 && !e.hasEarlierStates() {
 		if g.Lacking == nil {
 			e.generator, e.fit.Excitation = g, append(e.fit.Excitation, g.Excitation...)
 			return refs, nil

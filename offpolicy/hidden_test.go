@@ -12,11 +12,11 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/hindgain/hindgain/controllers"
+	"github.com/hindgain/hindgain/dataset"
 	"github.com/hindgain/hindgain/numeric/lti"
 	"github.com/hindgain/hindgain/offpolicy"
 	"github.com/hindgain/hindgain/plant"
 	"github.com/hindgain/hindgain/problem"
-	"github.com/hindgain/hindgain/dataset"
 )
 
 // laggedFlight returns a random plant behind an actuator lag, 1 to 5 steps of

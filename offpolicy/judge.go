@@ -20,11 +20,18 @@ const (
 	// mostExcess is the share by which a gain's cost may exceed the least: on
 	// the model, and on the median draw.
 	mostExcess = 0.25
+	// mostOnRival is the same for a model of another form that fits as well.
+	mostOnRival = 1
+	// leastCaptured is the share of the response that an imperfect model must account for.
+	leastCaptured = 0.8
 )
 
 // judge refuses a gain that the evidence calls unstable or badly determined,
 // and otherwise returns the standard error of each entry.
 func (e *evidence) judge(method string, k *mat.Dense) (std *mat.Dense, err error) {
+	if share := e.model.Captured; !e.model.Explains() && share < leastCaptured {
+		return nil, e.errUnexplained(fmt.Sprintf("the closest accounts for only %.0f%% of the response to the excitation", 100*max(0, share)))
+	}
 	best, err := e.optimum()
 	if err != nil {
 		return nil, e.errUncontrollable()
@@ -39,6 +46,11 @@ func (e *evidence) judge(method string, k *mat.Dense) (std *mat.Dense, err error
 			verdict = fmt.Sprintf("%.0f%% costlier than the best", 100*excess)
 		}
 		return nil, fault.Data("a linear fit to the same data calls %s's gain %s: the data are too noisy or too few for this method. Use --method addhp, or record with more exploration", method, verdict)
+	}
+	for _, rival := range e.model.Rivals {
+		if excess, known := e.excessOn(rival, k); known && excess > mostOnRival {
+			return nil, e.errUnexplained("those that come closest disagree about the gain")
+		}
 	}
 	rows, columns := k.Dims()
 	std = mat.NewDense(rows, columns, nil)
@@ -105,6 +117,11 @@ func (e *evidence) errUncontrollable() error {
 
 func (e *evidence) errUndetermined(why string) error {
 	return fault.Data("the data leave the gain badly determined: %s. The signals that most lack excitation are %s; record for longer, with more exploration on every input", why, e.leastExcited())
+}
+
+func (e *evidence) errUnexplained(why string) error {
+	return fault.Data("no linear model explains these data (misfit %.3g, where 1 is noise alone), and %s. Add any state that was left out, cut stretches where the plant is not free to move (log.ranges), or record with exploration on every input; the signals that most lack excitation are %s",
+		e.model.Doubt*e.model.Doubt, why, e.leastExcited())
 }
 
 // leastExcited names the input and the state with the least variation of their own.

@@ -20,6 +20,8 @@ const (
 	maxJoint = 400
 )
 
+var Fallback = 0.05
+
 // Regression explains the columns of some [Bands] by their leading ones, the
 // regressors, weighting each band by the inverse covariance of its residuals.
 // That whitens the noise whatever its colour, so it approaches the
@@ -44,9 +46,14 @@ type Solution struct {
 
 // Solve finds the coefficients.
 func (r Regression) Solve() Solution {
-	p, moments := r.Regressors, r.Explained
-	if moments == nil {
-		moments = r.Data
+	p, moments := r.Regressors, r.Data
+	if r.Explained != nil {
+		moments = make(Bands, len(r.Data))
+		for b, band := range r.Data {
+			var own mat.Dense
+			own.Scale(Fallback, band.Gram)
+			moments[b] = Band{0, &own}.plus(r.Explained[b])
+		}
 	}
 	responses := r.Data[0].Gram.RawMatrix().Rows - p
 	total := moments.Total().Gram
@@ -57,12 +64,25 @@ func (r Regression) Solve() Solution {
 			group = responses
 		}
 		noise := r.Noise(s.Coefficients)
+		if r.Explained != nil {
+			r.distrust(noise, s.Coefficients)
+		}
 		s.factors = s.factors[:0]
 		for first := 0; first < responses; first += group {
 			s.solveGroup(moments, noise, first, group)
 		}
 	}
 	return s
+}
+
+// distrust raises the noise of a band to the part of its residual that the
+// instruments explain, if that is more: there the model or an instrument is wrong.
+func (r Regression) distrust(noise Bands, coefficients *mat.Dense) {
+	for b, band := range r.Explained.Mix(residuals(coefficients)) {
+		for i := range band.Gram.RawMatrix().Rows {
+			noise[b].Gram.Set(i, i, max(noise[b].Gram.At(i, i), band.Gram.At(i, i)/max(1, band.Rows)))
+		}
+	}
 }
 
 // solveGroup solves Σ W⊗M·vec(X) = Σ vec(CW) for count responses, with W the
@@ -135,6 +155,8 @@ type Misfit struct {
 	Chi2, Freedom float64
 	// LogSize does not level off, and so can guide a search.
 	LogSize float64
+	// Whole is what Chi2 would be, against the same noise, with no coefficients.
+	Whole float64
 }
 
 // Misfit returns that of the coefficients.
@@ -144,6 +166,7 @@ func (r Regression) Misfit(coefficients *mat.Dense) (m Misfit) {
 		for i := range band.Gram.RawMatrix().Rows {
 			if explained, variance := max(0, band.Gram.At(i, i)), noise[b].Gram.At(i, i); variance > 0 && band.Rows > 0 {
 				m.Chi2, m.Freedom = m.Chi2+explained/variance, m.Freedom+band.Rows
+				m.Whole += r.Explained[b].Gram.At(r.Regressors+i, r.Regressors+i) / variance
 				m.LogSize += band.Rows * math.Log(variance+explained/band.Rows)
 			}
 		}

@@ -11,10 +11,6 @@ import (
 const (
 	// Octaves is the number of Haar levels. One more band holds all that is slower.
 	Octaves = 7
-	// pole is that of the filter f ← pole·f + r ahead of the Haar transform.
-	// It turns differenced sensor noise white, so that none of it aliases
-	// into the slow bands where the signal is.
-	pole = 0.99
 
 	span  = 1 << Octaves // rows that the slowest band combines
 	batch = 4 * span     // rows transformed, or multiplied, at once
@@ -24,6 +20,7 @@ const (
 // same linear operations, so a linear relation between columns holds exactly in
 // each band. The result does not depend on how a series is cut into blocks.
 type Splitter struct {
+	pole float64
 	memory []float64
 	stage  [][]float64 // filtered rows that await the transform
 	staged int
@@ -37,10 +34,11 @@ type pile struct {
 	held, rows    int
 }
 
-// NewSplitter returns a splitter for rows of the given width. With several
-// folds, successive stretches of a series go to each in turn.
-func NewSplitter(width, folds int) *Splitter {
-	s := &Splitter{memory: make([]float64, width), folds: make([][Octaves + 1]pile, folds)}
+// NewSplitter returns a splitter for rows r of the given width, which it passes
+// through f ← pole·f + r and then a Haar transform. With several folds,
+// successive stretches of a series go to each in turn.
+func NewSplitter(width, folds int, pole float64) *Splitter {
+	s := &Splitter{pole: pole, memory: make([]float64, width), folds: make([][Octaves + 1]pile, folds)}
 	length := batch
 	if folds > 1 {
 		length = span
@@ -85,7 +83,7 @@ func (s *Splitter) Break() {
 // filter works on four columns at once, because each filter must wait for its
 // own last result. A last group of fewer repeats a column.
 func (s *Splitter) filter(columns [][]float64, from, count int) {
-	last, m := len(columns)-1, s.memory
+	last, m, pole := len(columns)-1, s.memory, s.pole
 	for i := 0; i <= last; i += 4 {
 		j, k, l := min(i+1, last), min(i+2, last), min(i+3, last)
 		a, b, c, d := columns[i][from:][:count], columns[j][from:][:count], columns[k][from:][:count], columns[l][from:][:count]
@@ -187,7 +185,7 @@ func Mirror(rows [][]float64) *mat.Dense {
 }
 
 // WhiteGain returns the mean square, in a band, of white noise of unit variance.
-func WhiteGain(band int) float64 {
+func WhiteGain(band int, pole float64) float64 {
 	length := min(2<<band, span)
 	// Run the filter backwards over the band's own weights, then to infinity.
 	var f, sum float64
