@@ -84,18 +84,25 @@ func (m *moments) compare(ctx context.Context, learn problem.Learn) ([]candidate
 		return nil, err
 	}
 	found = rank(found)
-	debug(found)
 	m.candidates, m.key = found, key
 	return found, nil
 }
 
-// rank scores the candidates, and drops one that cannot be trusted.
+// rank scores the candidates, and drops those that cannot be trusted.
 func rank(all []candidate) []candidate {
-	// The richest family can imitate a vibration through the input's response
-	// to it, so it counts only if it leaves nothing else unexplained.
-	if last := all[len(all)-1]; len(all) > 1 && last.order == usualOrder && last.misfit.Ratio() > tolerable {
-		all = all[:len(all)-1]
+	// A high order can imitate a vibration through the input's response to it.
+	// So the third counts only if it explains the data, and the second also if it
+	// leaves far less unexplained than the first.
+	const farLess = 4
+	low := math.Inf(1)
+	for _, c := range all {
+		if c.order < 2 {
+			low = min(low, c.misfit.Chi2)
+		}
 	}
+	all = slices.DeleteFunc(all, func(c candidate) bool {
+		return c.order > 1 && !math.IsInf(low, 0) && c.misfit.Ratio() > tolerable && (c.order > 2 || farLess*c.misfit.Chi2 > low)
+	})
 	for i, c := range all {
 		// Chi2 levels off, and cannot order models that all fit poorly. Among those of
 		// one order, the size of what they miss can.

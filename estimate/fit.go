@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"os"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -17,16 +16,6 @@ import (
 	"github.com/hindgain/hindgain/numeric/lti"
 	"github.com/hindgain/hindgain/problem"
 )
-
-func envf(k string, d float64) float64 { fmt.Sscan(os.Getenv(k), &d); return d }
-
-func init() { lsq.Fallback = envf("FB", 0.1) }
-
-func debug(a ...any) {
-	if os.Getenv("HGDEBUG") != "" {
-		fmt.Fprintln(os.Stderr, a...)
-	}
-}
 
 // System is s⁺ = As + Bu + Offset, where s is x and then the hidden states.
 type System struct {
@@ -107,7 +96,6 @@ func (st *Statistics) solve(s structure, trim *bool) (*Fit, lsq.Regression, erro
 	if f.solution, f.Captured = r.Solve(), 1; st.history != nil {
 		measured := st.history.comparison(s, -1).Misfit(f.solution.Coefficients)
 		misfit, f.Captured = measured.Ratio(), 1-(measured.Chi2-measured.Freedom)/measured.Whole
-		debug("captured", f.Captured)
 	}
 	f.Doubt = math.Sqrt(max(1, misfit))
 	if trim == nil && !f.showsOffset() || trim != nil && !*trim {

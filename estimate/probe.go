@@ -14,6 +14,9 @@ import (
 )
 
 const (
+	// historyPole is lower than sensorPole: instruments already deal with
+	// sensor noise, and a gust would otherwise swamp every band.
+	historyPole = 0.9
 	// predictorOrder covers a PID with a filtered derivative.
 	predictorOrder = 2
 	// Unless the problem states more, history is looked for this far back.
@@ -141,7 +144,7 @@ func chooseInstruments(ctx context.Context, asked string, sample *dataset.Memory
 
 // gather makes a pass for the moments of a layout with these instruments.
 func (in instruments) gather(ctx context.Context, l layout, folds int, src dataset.Source) (*moments, error) {
-	r, splitter := newReader(l.taps(in.signals), l.Depth, in.predictor), lsq.NewSplitter(l.width(), folds, envf("POLE", 0.9))
+	r, splitter := newReader(l.taps(in.signals), l.Depth, in.predictor), lsq.NewSplitter(l.width(), folds, historyPole)
 	err := src.Scan(ctx, func(block *dataset.Episode) error {
 		if !block.Continues {
 			splitter.Break()

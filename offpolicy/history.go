@@ -26,7 +26,7 @@ func weigh(ctx context.Context, s problem.Spec, stats *estimate.Statistics, form
 		return full, err
 	}
 	serving := func(limit estimate.Form, worth float64) *evidence {
-		e, err := pose(ctx, s, stats, form|limit)
+		e, err := pose(ctx, s, stats, limit)
 		if err != nil {
 			return nil
 		}
@@ -46,9 +46,12 @@ func weigh(ctx context.Context, s problem.Spec, stats *estimate.Statistics, form
 	if simpler == nil && s.Learn.Order == nil && full.hasEarlierStates() {
 		if full.model.Explains() {
 			simpler = serving(estimate.NoEarlierStates, earlierStatesWorth)
-		} else if simpler = serving(estimate.NoEarlierStates, mostOnRival); simpler == nil {
+		} else if simpler = serving(estimate.NoEarlierStates, math.MaxFloat64); simpler == nil {
 			// Earlier states can as easily be imitating a disturbance as the plant.
 			return nil, fault.First(ctx.Err(), full.errUnexplained("those that come closest disagree about the gain"))
+		}
+		if form&estimate.NoLag != 0 {
+			simpler = nil // a Bellman equation needs the state that predicts best
 		}
 	}
 	if simpler == nil {

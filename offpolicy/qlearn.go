@@ -35,7 +35,8 @@ func (QLearn) Fit(ctx context.Context, s problem.Spec, src dataset.Source) (*con
 	if err != nil {
 		return nil, err
 	}
-	policy := qLearner{bellman: b, stage: e.c, gamma: s.Cost.Gamma(e.dt)}
+	policy := qLearner{bellman: b, stage: e.c, gamma: s.Cost.Gamma(e.dt), anchor: e.anchor()}
+	e.fit.Notes = append(e.fit.Notes, policy.anchor.notes(b, e.offset)...)
 	chosen, k, rounds := policy, e.start(), policyRounds
 	if asked := s.Learn.ValueIteration(); asked || k == nil {
 		if chosen.sweep, k, rounds = true, mat.NewDense(b.m, b.n, nil), valueRounds; !asked {
@@ -56,9 +57,10 @@ func (QLearn) Fit(ctx context.Context, s problem.Spec, src dataset.Source) (*con
 
 type qLearner struct {
 	*bellman
-	stage *mat.Dense // C
-	gamma float64
-	sweep bool // value iteration
+	stage  *mat.Dense // C
+	gamma  float64
+	sweep  bool // value iteration
+	anchor anchor
 }
 
 // backup holds the regression's solution: for each critic monomial, its next
@@ -70,6 +72,7 @@ type backup struct {
 }
 
 func (l qLearner) backup(data regression) *backup {
+	data = l.anchor.hold(l.bellman, data)
 	change := lsq.Solve(data.sums, data.changes)
 	if change == nil {
 		return nil

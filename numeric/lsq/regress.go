@@ -16,11 +16,12 @@ const (
 	// shrinkage of the residuals' correlations keeps a nearly noise-free
 	// combination of responses from taking all the weight.
 	shrinkage = 0.05
+	// fallback is the weight of plain least squares beside the instruments. It
+	// settles the directions in which they are too weak to.
+	fallback = 0.1
 	// maxJoint bounds the unknowns that are solved for together.
 	maxJoint = 400
 )
-
-var Fallback = 0.05
 
 // Regression explains the columns of some [Bands] by their leading ones, the
 // regressors, weighting each band by the inverse covariance of its residuals.
@@ -51,7 +52,7 @@ func (r Regression) Solve() Solution {
 		moments = make(Bands, len(r.Data))
 		for b, band := range r.Data {
 			var own mat.Dense
-			own.Scale(Fallback, band.Gram)
+			own.Scale(fallback, band.Gram)
 			moments[b] = Band{0, &own}.plus(r.Explained[b])
 		}
 	}

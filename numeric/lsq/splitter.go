@@ -20,7 +20,7 @@ const (
 // same linear operations, so a linear relation between columns holds exactly in
 // each band. The result does not depend on how a series is cut into blocks.
 type Splitter struct {
-	pole float64
+	pole   float64
 	memory []float64
 	stage  [][]float64 // filtered rows that await the transform
 	staged int

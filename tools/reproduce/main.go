@@ -23,6 +23,7 @@ var sections = []section{
 	{"case2", caseTwo},
 	{"robust", robustGains},
 	{"quadrotor", quadrotor},
+	{"noise", noise},
 }
 
 func main() {
