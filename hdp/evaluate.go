@@ -68,7 +68,9 @@ func (t *trainer) evaluate() Score {
 		kernel.Mul(half, a.w, t.stage)
 		model.predict(next, a.w)
 		for r := range costs {
-			costs[r] += weight * float64(kernel.Dot32(a.w.Row(r), half.Row(r)))
+			var stage [1]float32
+			kernel.MulVec(stage[:], a.w.Row(r), half.Row(r))
+			costs[r] += weight * float64(stage[0])
 		}
 		weight *= gamma
 	}

@@ -12,6 +12,7 @@ type batch struct {
 	judged, foreseen        nn.Matrix // the critic's inputs: where it learns, and one step on
 	slope, next, scratch    nn.Matrix
 	targets, weights, trust []float32
+	actorFirst              bool
 }
 
 func newBatch(rows, d, m, size int) batch {
@@ -99,16 +100,27 @@ func (t *trainer) update(rng *rand.Rand, actorRate, criticRate float64) float32 
 	if t.costate {
 		costate = t.actor.costate(t.slope)
 	}
+	// Two large networks overflow the processor's cache, so the one that went
+	// last, and is still there, goes first. The order does not change the result.
+	if t.actorFirst = !t.actorFirst; t.actorFirst {
+		t.improve(actorRate)
+	}
 	pass, loss := t.critic.prepare(t.judged, t.targets, costate, t.weights)
 	if criticRate > 0 {
 		pass.Descend(criticRate)
 	}
-	if actorRate > 0 {
-		t.actor.prepare(t.slope, t.weights)
-		t.actor.pass.Descend(actorRate)
+	if !t.actorFirst {
+		t.improve(actorRate)
 	}
 	t.rollOn(rng)
 	return loss
+}
+
+func (t *trainer) improve(rate float64) {
+	if rate > 0 {
+		t.actor.prepare(t.slope, t.weights)
+		t.actor.pass.Descend(rate)
+	}
 }
 
 // imitate takes one step of the actor towards the baseline.

@@ -25,10 +25,10 @@ func Dot(x, y []float64) float64 {
 	return dot(x, y)
 }
 
-// Dot32 is [Dot] in single precision.
-func Dot32(x, y []float32) float32 {
-	need(len(x) == len(y))
-	return dot(x, y)
+// MulVec sets dst = ax, for the row-major matrix a.
+func MulVec(dst, a, x []float32) {
+	need(len(a) == len(dst)*len(x))
+	mulVec(dst, a, x)
 }
 
 // Axpy adds alpha·x to y.
@@ -113,6 +113,8 @@ func TanhSlope(d, h []float32) {
 
 // Adam holds the constants of one step of Kingma and Ba's optimiser (2015), with
 // the bias corrections folded into Rate and Epsilon as in their section 2.
+// A weight moves by Rate·mean/√(square + Epsilon²), to within 0.04%: the
+// processor's own estimate of the root is several times faster than the exact one.
 type Adam struct{ Beta1, Beta2, Rate, Epsilon float32 }
 
 // Step updates the weights w and the running mean and mean square of their
@@ -120,5 +122,5 @@ type Adam struct{ Beta1, Beta2, Rate, Epsilon float32 }
 // never stored; for a gradient that is, let x be {1}.
 func (a Adam) Step(w, mean, square, x, y []float32) {
 	need(len(w) > 0 && len(w) == len(x)*len(y) && len(mean) == len(w) && len(square) == len(w))
-	adam(w, mean, square, x, y, &[6]float32{a.Beta1, 1 - a.Beta1, a.Beta2, 1 - a.Beta2, a.Rate, a.Epsilon})
+	adam(w, mean, square, x, y, &[6]float32{a.Beta1, 1 - a.Beta1, a.Beta2, 1 - a.Beta2, a.Rate, a.Epsilon * a.Epsilon})
 }

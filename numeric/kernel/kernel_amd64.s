@@ -4,139 +4,6 @@
 
 #include "textflag.h"
 
-// func dot64(x *float64, y *float64, n int) float64
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·dot64(SB), NOSPLIT, $0-32
-	CMPB   ·wide+0(SB), $0x00
-	JEQ    avx2
-	MOVQ   x+0(FP), AX
-	MOVQ   y+8(FP), CX
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	MOVQ   n+16(FP), DX
-	XORQ   BX, BX
-	JMP    test2
-
-loop1:
-	VMOVUPD     (AX)(BX*1), Z4
-	VMOVUPD     (CX)(BX*1), Z5
-	VFMADD231PD Z4, Z5, Z0
-	VMOVUPD     64(AX)(BX*1), Z4
-	VMOVUPD     64(CX)(BX*1), Z5
-	VFMADD231PD Z4, Z5, Z1
-	VMOVUPD     128(AX)(BX*1), Z4
-	VMOVUPD     128(CX)(BX*1), Z5
-	VFMADD231PD Z4, Z5, Z2
-	VMOVUPD     192(AX)(BX*1), Z4
-	VMOVUPD     192(CX)(BX*1), Z5
-	VFMADD231PD Z4, Z5, Z3
-	ADDQ        $0x00000100, BX
-	SUBQ        $0x00000020, DX
-
-test2:
-	CMPQ DX, $0x00000020
-	JGE  loop1
-	JMP  test4
-
-loop3:
-	VMOVUPD     (AX)(BX*1), Z4
-	VMOVUPD     (CX)(BX*1), Z5
-	VFMADD231PD Z4, Z5, Z0
-	ADDQ        $0x00000040, BX
-	SUBQ        $0x00000008, DX
-
-test4:
-	CMPQ        DX, $0x00000008
-	JGE         loop3
-	TESTQ       DX, DX
-	JZ          done5
-	LEAQ        ·edge+256(SB), SI
-	IMUL3Q      $0x08, DX, DX
-	SUBQ        DX, SI
-	VMOVUPD     (SI), Z6
-	VPMOVQ2M    Z6, K1
-	VMOVUPD.Z   (AX)(BX*1), K1, Z4
-	VMOVUPD.Z   (CX)(BX*1), K1, Z5
-	VFMADD231PD Z4, Z5, Z0
-
-done5:
-	VADDPD        Z1, Z0, Z0
-	VADDPD        Z3, Z2, Z2
-	VADDPD        Z2, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPD        Y1, Y0, Y0
-	VEXTRACTF128  $0x01, Y0, X1
-	VADDPD        X1, X0, X0
-	VHADDPD       X0, X0, X0
-	VMOVSD        X0, ret+24(FP)
-	VZEROUPPER
-	RET
-
-avx2:
-	MOVQ   x+0(FP), AX
-	MOVQ   y+8(FP), CX
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	VXORPD Y3, Y3, Y3
-	MOVQ   n+16(FP), DX
-	XORQ   BX, BX
-	JMP    test7
-
-loop6:
-	VMOVUPD     (AX)(BX*1), Y4
-	VMOVUPD     (CX)(BX*1), Y5
-	VFMADD231PD Y4, Y5, Y0
-	VMOVUPD     32(AX)(BX*1), Y4
-	VMOVUPD     32(CX)(BX*1), Y5
-	VFMADD231PD Y4, Y5, Y1
-	VMOVUPD     64(AX)(BX*1), Y4
-	VMOVUPD     64(CX)(BX*1), Y5
-	VFMADD231PD Y4, Y5, Y2
-	VMOVUPD     96(AX)(BX*1), Y4
-	VMOVUPD     96(CX)(BX*1), Y5
-	VFMADD231PD Y4, Y5, Y3
-	ADDQ        $0x00000080, BX
-	SUBQ        $0x00000010, DX
-
-test7:
-	CMPQ DX, $0x00000010
-	JGE  loop6
-	JMP  test9
-
-loop8:
-	VMOVUPD     (AX)(BX*1), Y4
-	VMOVUPD     (CX)(BX*1), Y5
-	VFMADD231PD Y4, Y5, Y0
-	ADDQ        $0x00000020, BX
-	SUBQ        $0x00000004, DX
-
-test9:
-	CMPQ        DX, $0x00000004
-	JGE         loop8
-	TESTQ       DX, DX
-	JZ          done10
-	LEAQ        ·edge+256(SB), SI
-	IMUL3Q      $0x08, DX, DX
-	SUBQ        DX, SI
-	VMOVUPD     (SI), Y6
-	VMASKMOVPD  (AX)(BX*1), Y6, Y4
-	VMASKMOVPD  (CX)(BX*1), Y6, Y5
-	VFMADD231PD Y4, Y5, Y0
-
-done10:
-	VADDPD       Y1, Y0, Y0
-	VADDPD       Y3, Y2, Y2
-	VADDPD       Y2, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPD       X1, X0, X0
-	VHADDPD      X0, X0, X0
-	VMOVSD       X0, ret+24(FP)
-	VZEROUPPER
-	RET
-
 // func mul64r4(c *float64, start *float64, a *float64, b *float64, cRow int, startRow int, aRow int, aCol int, bRow int, tiles int, depth int, width int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·mul64r4(SB), NOSPLIT, $0-96
@@ -159,7 +26,7 @@ TEXT ·mul64r4(SB), NOSPLIT, $0-96
 	LEAQ     (BX)(BX*2), R8
 	MOVQ     tiles+72(FP), R9
 
-loop11:
+loop1:
 	MOVQ      startRow+40(FP), R10
 	VMOVUPD.Z (CX), K1, Z0
 	VMOVUPD.Z 64(CX), K2, Z1
@@ -178,7 +45,7 @@ loop11:
 	MOVQ      b+24(FP), R11
 	MOVQ      depth+80(FP), R12
 
-loop12:
+loop2:
 	VBROADCASTSD (R10), Z8
 	VMOVUPD.Z    (R11), K1, Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -196,7 +63,7 @@ loop12:
 	ADDQ         SI, R10
 	ADDQ         DI, R11
 	DECQ         R12
-	JNZ          loop12
+	JNZ          loop2
 	MOVQ         cRow+32(FP), R10
 	VMOVUPD      Z0, K1, (AX)
 	VMOVUPD      Z1, K2, 64(AX)
@@ -211,7 +78,7 @@ loop12:
 	VMOVUPD      Z7, K2, 64(AX)
 	ADDQ         R10, AX
 	DECQ         R9
-	JNZ          loop11
+	JNZ          loop1
 	VZEROUPPER
 	RET
 
@@ -231,7 +98,7 @@ avx2:
 	LEAQ    (BX)(BX*2), R8
 	MOVQ    tiles+72(FP), R9
 
-loop13:
+loop3:
 	MOVQ       startRow+40(FP), R10
 	VMASKMOVPD (CX), Y12, Y0
 	VMASKMOVPD 32(CX), Y13, Y1
@@ -250,7 +117,7 @@ loop13:
 	MOVQ       b+24(FP), R11
 	MOVQ       depth+80(FP), R12
 
-loop14:
+loop4:
 	VBROADCASTSD (R10), Y8
 	VMASKMOVPD   (R11), Y12, Y9
 	VFMADD231PD  Y8, Y9, Y0
@@ -268,7 +135,7 @@ loop14:
 	ADDQ         SI, R10
 	ADDQ         DI, R11
 	DECQ         R12
-	JNZ          loop14
+	JNZ          loop4
 	MOVQ         cRow+32(FP), R10
 	VMASKMOVPD   Y0, Y12, (AX)
 	VMASKMOVPD   Y1, Y13, 32(AX)
@@ -283,7 +150,7 @@ loop14:
 	VMASKMOVPD   Y7, Y13, 32(AX)
 	ADDQ         R10, AX
 	DECQ         R9
-	JNZ          loop13
+	JNZ          loop3
 	VZEROUPPER
 	RET
 
@@ -307,7 +174,7 @@ TEXT ·mul64r8(SB), NOSPLIT, $0-96
 	LEAQ     (BX)(BX*2), R8
 	MOVQ     tiles+72(FP), R9
 
-loop15:
+loop5:
 	MOVQ      startRow+40(FP), R10
 	VMOVUPD.Z (CX), K1, Z0
 	ADDQ      R10, CX
@@ -332,7 +199,7 @@ loop15:
 	MOVQ      b+24(FP), R12
 	MOVQ      depth+80(FP), R13
 
-loop16:
+loop6:
 	VBROADCASTSD (R10), Z8
 	VMOVUPD.Z    (R12), K1, Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -354,7 +221,7 @@ loop16:
 	ADDQ         SI, R11
 	ADDQ         DI, R12
 	DECQ         R13
-	JNZ          loop16
+	JNZ          loop6
 	MOVQ         cRow+32(FP), R10
 	VMOVUPD      Z0, K1, (AX)
 	ADDQ         R10, AX
@@ -373,7 +240,7 @@ loop16:
 	VMOVUPD      Z7, K1, (AX)
 	ADDQ         R10, AX
 	DECQ         R9
-	JNZ          loop15
+	JNZ          loop5
 	VZEROUPPER
 	RET
 
@@ -392,7 +259,7 @@ avx2:
 	LEAQ    (BX)(BX*2), R8
 	MOVQ    tiles+72(FP), R9
 
-loop17:
+loop7:
 	MOVQ       startRow+40(FP), R10
 	VMASKMOVPD (CX), Y12, Y0
 	ADDQ       R10, CX
@@ -417,7 +284,7 @@ loop17:
 	MOVQ       b+24(FP), R12
 	MOVQ       depth+80(FP), R13
 
-loop18:
+loop8:
 	VBROADCASTSD (R10), Y8
 	VMASKMOVPD   (R12), Y12, Y9
 	VFMADD231PD  Y8, Y9, Y0
@@ -439,7 +306,7 @@ loop18:
 	ADDQ         SI, R11
 	ADDQ         DI, R12
 	DECQ         R13
-	JNZ          loop18
+	JNZ          loop8
 	MOVQ         cRow+32(FP), R10
 	VMASKMOVPD   Y0, Y12, (AX)
 	ADDQ         R10, AX
@@ -458,7 +325,7 @@ loop18:
 	VMASKMOVPD   Y7, Y12, (AX)
 	ADDQ         R10, AX
 	DECQ         R9
-	JNZ          loop17
+	JNZ          loop7
 	VZEROUPPER
 	RET
 
@@ -488,7 +355,7 @@ TEXT ·mul64r1(SB), NOSPLIT, $0-96
 	LEAQ     (BX)(BX*2), R8
 	MOVQ     tiles+72(FP), R8
 
-loop19:
+loop9:
 	MOVQ      startRow+40(FP), R9
 	VMOVUPD.Z (CX), K1, Z0
 	VMOVUPD.Z 64(CX), K2, Z1
@@ -500,7 +367,7 @@ loop19:
 	MOVQ      b+24(FP), R10
 	MOVQ      depth+80(FP), R11
 
-loop20:
+loop10:
 	VBROADCASTSD (R9), Z8
 	VMOVUPD.Z    (R10), K1, Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -513,7 +380,7 @@ loop20:
 	ADDQ         SI, R9
 	ADDQ         DI, R10
 	DECQ         R11
-	JNZ          loop20
+	JNZ          loop10
 	MOVQ         cRow+32(FP), R9
 	VMOVUPD      Z0, K1, (AX)
 	VMOVUPD      Z1, K2, 64(AX)
@@ -521,7 +388,7 @@ loop20:
 	VMOVUPD      Z3, K4, 192(AX)
 	ADDQ         R9, AX
 	DECQ         R8
-	JNZ          loop19
+	JNZ          loop9
 	VZEROUPPER
 	RET
 
@@ -543,7 +410,7 @@ avx2:
 	LEAQ    (BX)(BX*2), R8
 	MOVQ    tiles+72(FP), R8
 
-loop21:
+loop11:
 	MOVQ       startRow+40(FP), R9
 	VMASKMOVPD (CX), Y12, Y0
 	VMASKMOVPD 32(CX), Y13, Y1
@@ -555,7 +422,7 @@ loop21:
 	MOVQ       b+24(FP), R10
 	MOVQ       depth+80(FP), R11
 
-loop22:
+loop12:
 	VBROADCASTSD (R9), Y8
 	VMASKMOVPD   (R10), Y12, Y9
 	VFMADD231PD  Y8, Y9, Y0
@@ -568,7 +435,7 @@ loop22:
 	ADDQ         SI, R9
 	ADDQ         DI, R10
 	DECQ         R11
-	JNZ          loop22
+	JNZ          loop12
 	MOVQ         cRow+32(FP), R9
 	VMASKMOVPD   Y0, Y12, (AX)
 	VMASKMOVPD   Y1, Y13, 32(AX)
@@ -576,142 +443,7 @@ loop22:
 	VMASKMOVPD   Y3, Y15, 96(AX)
 	ADDQ         R9, AX
 	DECQ         R8
-	JNZ          loop21
-	VZEROUPPER
-	RET
-
-// func dot32(x *float32, y *float32, n int) float32
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·dot32(SB), NOSPLIT, $0-28
-	CMPB   ·wide+0(SB), $0x00
-	JEQ    avx2
-	MOVQ   x+0(FP), AX
-	MOVQ   y+8(FP), CX
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	MOVQ   n+16(FP), DX
-	XORQ   BX, BX
-	JMP    test24
-
-loop23:
-	VMOVUPS     (AX)(BX*1), Z4
-	VMOVUPS     (CX)(BX*1), Z5
-	VFMADD231PS Z4, Z5, Z0
-	VMOVUPS     64(AX)(BX*1), Z4
-	VMOVUPS     64(CX)(BX*1), Z5
-	VFMADD231PS Z4, Z5, Z1
-	VMOVUPS     128(AX)(BX*1), Z4
-	VMOVUPS     128(CX)(BX*1), Z5
-	VFMADD231PS Z4, Z5, Z2
-	VMOVUPS     192(AX)(BX*1), Z4
-	VMOVUPS     192(CX)(BX*1), Z5
-	VFMADD231PS Z4, Z5, Z3
-	ADDQ        $0x00000100, BX
-	SUBQ        $0x00000040, DX
-
-test24:
-	CMPQ DX, $0x00000040
-	JGE  loop23
-	JMP  test26
-
-loop25:
-	VMOVUPS     (AX)(BX*1), Z4
-	VMOVUPS     (CX)(BX*1), Z5
-	VFMADD231PS Z4, Z5, Z0
-	ADDQ        $0x00000040, BX
-	SUBQ        $0x00000010, DX
-
-test26:
-	CMPQ        DX, $0x00000010
-	JGE         loop25
-	TESTQ       DX, DX
-	JZ          done27
-	LEAQ        ·edge+256(SB), SI
-	IMUL3Q      $0x04, DX, DX
-	SUBQ        DX, SI
-	VMOVUPS     (SI), Z6
-	VPMOVD2M    Z6, K1
-	VMOVUPS.Z   (AX)(BX*1), K1, Z4
-	VMOVUPS.Z   (CX)(BX*1), K1, Z5
-	VFMADD231PS Z4, Z5, Z0
-
-done27:
-	VADDPS        Z1, Z0, Z0
-	VADDPS        Z3, Z2, Z2
-	VADDPS        Z2, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPS        Y1, Y0, Y0
-	VEXTRACTF128  $0x01, Y0, X1
-	VADDPS        X1, X0, X0
-	VHADDPS       X0, X0, X0
-	VHADDPS       X0, X0, X0
-	VMOVSS        X0, ret+24(FP)
-	VZEROUPPER
-	RET
-
-avx2:
-	MOVQ   x+0(FP), AX
-	MOVQ   y+8(FP), CX
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	MOVQ   n+16(FP), DX
-	XORQ   BX, BX
-	JMP    test29
-
-loop28:
-	VMOVUPS     (AX)(BX*1), Y4
-	VMOVUPS     (CX)(BX*1), Y5
-	VFMADD231PS Y4, Y5, Y0
-	VMOVUPS     32(AX)(BX*1), Y4
-	VMOVUPS     32(CX)(BX*1), Y5
-	VFMADD231PS Y4, Y5, Y1
-	VMOVUPS     64(AX)(BX*1), Y4
-	VMOVUPS     64(CX)(BX*1), Y5
-	VFMADD231PS Y4, Y5, Y2
-	VMOVUPS     96(AX)(BX*1), Y4
-	VMOVUPS     96(CX)(BX*1), Y5
-	VFMADD231PS Y4, Y5, Y3
-	ADDQ        $0x00000080, BX
-	SUBQ        $0x00000020, DX
-
-test29:
-	CMPQ DX, $0x00000020
-	JGE  loop28
-	JMP  test31
-
-loop30:
-	VMOVUPS     (AX)(BX*1), Y4
-	VMOVUPS     (CX)(BX*1), Y5
-	VFMADD231PS Y4, Y5, Y0
-	ADDQ        $0x00000020, BX
-	SUBQ        $0x00000008, DX
-
-test31:
-	CMPQ        DX, $0x00000008
-	JGE         loop30
-	TESTQ       DX, DX
-	JZ          done32
-	LEAQ        ·edge+256(SB), SI
-	IMUL3Q      $0x04, DX, DX
-	SUBQ        DX, SI
-	VMOVUPS     (SI), Y6
-	VMASKMOVPS  (AX)(BX*1), Y6, Y4
-	VMASKMOVPS  (CX)(BX*1), Y6, Y5
-	VFMADD231PS Y4, Y5, Y0
-
-done32:
-	VADDPS       Y1, Y0, Y0
-	VADDPS       Y3, Y2, Y2
-	VADDPS       Y2, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       X1, X0, X0
-	VHADDPS      X0, X0, X0
-	VHADDPS      X0, X0, X0
-	VMOVSS       X0, ret+24(FP)
+	JNZ          loop11
 	VZEROUPPER
 	RET
 
@@ -737,7 +469,7 @@ TEXT ·mul32r4(SB), NOSPLIT, $0-96
 	LEAQ     (BX)(BX*2), R8
 	MOVQ     tiles+72(FP), R9
 
-loop33:
+loop13:
 	MOVQ      startRow+40(FP), R10
 	VMOVUPS.Z (CX), K1, Z0
 	VMOVUPS.Z 64(CX), K2, Z1
@@ -756,7 +488,7 @@ loop33:
 	MOVQ      b+24(FP), R11
 	MOVQ      depth+80(FP), R12
 
-loop34:
+loop14:
 	VBROADCASTSS (R10), Z8
 	VMOVUPS.Z    (R11), K1, Z9
 	VFMADD231PS  Z8, Z9, Z0
@@ -774,7 +506,7 @@ loop34:
 	ADDQ         SI, R10
 	ADDQ         DI, R11
 	DECQ         R12
-	JNZ          loop34
+	JNZ          loop14
 	MOVQ         cRow+32(FP), R10
 	VMOVUPS      Z0, K1, (AX)
 	VMOVUPS      Z1, K2, 64(AX)
@@ -789,7 +521,7 @@ loop34:
 	VMOVUPS      Z7, K2, 64(AX)
 	ADDQ         R10, AX
 	DECQ         R9
-	JNZ          loop33
+	JNZ          loop13
 	VZEROUPPER
 	RET
 
@@ -809,7 +541,7 @@ avx2:
 	LEAQ    (BX)(BX*2), R8
 	MOVQ    tiles+72(FP), R9
 
-loop35:
+loop15:
 	MOVQ       startRow+40(FP), R10
 	VMASKMOVPS (CX), Y12, Y0
 	VMASKMOVPS 32(CX), Y13, Y1
@@ -828,7 +560,7 @@ loop35:
 	MOVQ       b+24(FP), R11
 	MOVQ       depth+80(FP), R12
 
-loop36:
+loop16:
 	VBROADCASTSS (R10), Y8
 	VMASKMOVPS   (R11), Y12, Y9
 	VFMADD231PS  Y8, Y9, Y0
@@ -846,7 +578,7 @@ loop36:
 	ADDQ         SI, R10
 	ADDQ         DI, R11
 	DECQ         R12
-	JNZ          loop36
+	JNZ          loop16
 	MOVQ         cRow+32(FP), R10
 	VMASKMOVPS   Y0, Y12, (AX)
 	VMASKMOVPS   Y1, Y13, 32(AX)
@@ -861,7 +593,7 @@ loop36:
 	VMASKMOVPS   Y7, Y13, 32(AX)
 	ADDQ         R10, AX
 	DECQ         R9
-	JNZ          loop35
+	JNZ          loop15
 	VZEROUPPER
 	RET
 
@@ -885,7 +617,7 @@ TEXT ·mul32r8(SB), NOSPLIT, $0-96
 	LEAQ     (BX)(BX*2), R8
 	MOVQ     tiles+72(FP), R9
 
-loop37:
+loop17:
 	MOVQ      startRow+40(FP), R10
 	VMOVUPS.Z (CX), K1, Z0
 	ADDQ      R10, CX
@@ -910,7 +642,7 @@ loop37:
 	MOVQ      b+24(FP), R12
 	MOVQ      depth+80(FP), R13
 
-loop38:
+loop18:
 	VBROADCASTSS (R10), Z8
 	VMOVUPS.Z    (R12), K1, Z9
 	VFMADD231PS  Z8, Z9, Z0
@@ -932,7 +664,7 @@ loop38:
 	ADDQ         SI, R11
 	ADDQ         DI, R12
 	DECQ         R13
-	JNZ          loop38
+	JNZ          loop18
 	MOVQ         cRow+32(FP), R10
 	VMOVUPS      Z0, K1, (AX)
 	ADDQ         R10, AX
@@ -951,7 +683,7 @@ loop38:
 	VMOVUPS      Z7, K1, (AX)
 	ADDQ         R10, AX
 	DECQ         R9
-	JNZ          loop37
+	JNZ          loop17
 	VZEROUPPER
 	RET
 
@@ -970,7 +702,7 @@ avx2:
 	LEAQ    (BX)(BX*2), R8
 	MOVQ    tiles+72(FP), R9
 
-loop39:
+loop19:
 	MOVQ       startRow+40(FP), R10
 	VMASKMOVPS (CX), Y12, Y0
 	ADDQ       R10, CX
@@ -995,7 +727,7 @@ loop39:
 	MOVQ       b+24(FP), R12
 	MOVQ       depth+80(FP), R13
 
-loop40:
+loop20:
 	VBROADCASTSS (R10), Y8
 	VMASKMOVPS   (R12), Y12, Y9
 	VFMADD231PS  Y8, Y9, Y0
@@ -1017,7 +749,7 @@ loop40:
 	ADDQ         SI, R11
 	ADDQ         DI, R12
 	DECQ         R13
-	JNZ          loop40
+	JNZ          loop20
 	MOVQ         cRow+32(FP), R10
 	VMASKMOVPS   Y0, Y12, (AX)
 	ADDQ         R10, AX
@@ -1036,7 +768,7 @@ loop40:
 	VMASKMOVPS   Y7, Y12, (AX)
 	ADDQ         R10, AX
 	DECQ         R9
-	JNZ          loop39
+	JNZ          loop19
 	VZEROUPPER
 	RET
 
@@ -1066,7 +798,7 @@ TEXT ·mul32r1(SB), NOSPLIT, $0-96
 	LEAQ     (BX)(BX*2), R8
 	MOVQ     tiles+72(FP), R8
 
-loop41:
+loop21:
 	MOVQ      startRow+40(FP), R9
 	VMOVUPS.Z (CX), K1, Z0
 	VMOVUPS.Z 64(CX), K2, Z1
@@ -1078,7 +810,7 @@ loop41:
 	MOVQ      b+24(FP), R10
 	MOVQ      depth+80(FP), R11
 
-loop42:
+loop22:
 	VBROADCASTSS (R9), Z8
 	VMOVUPS.Z    (R10), K1, Z9
 	VFMADD231PS  Z8, Z9, Z0
@@ -1091,7 +823,7 @@ loop42:
 	ADDQ         SI, R9
 	ADDQ         DI, R10
 	DECQ         R11
-	JNZ          loop42
+	JNZ          loop22
 	MOVQ         cRow+32(FP), R9
 	VMOVUPS      Z0, K1, (AX)
 	VMOVUPS      Z1, K2, 64(AX)
@@ -1099,7 +831,7 @@ loop42:
 	VMOVUPS      Z3, K4, 192(AX)
 	ADDQ         R9, AX
 	DECQ         R8
-	JNZ          loop41
+	JNZ          loop21
 	VZEROUPPER
 	RET
 
@@ -1121,7 +853,7 @@ avx2:
 	LEAQ    (BX)(BX*2), R8
 	MOVQ    tiles+72(FP), R8
 
-loop43:
+loop23:
 	MOVQ       startRow+40(FP), R9
 	VMASKMOVPS (CX), Y12, Y0
 	VMASKMOVPS 32(CX), Y13, Y1
@@ -1133,7 +865,7 @@ loop43:
 	MOVQ       b+24(FP), R10
 	MOVQ       depth+80(FP), R11
 
-loop44:
+loop24:
 	VBROADCASTSS (R9), Y8
 	VMASKMOVPS   (R10), Y12, Y9
 	VFMADD231PS  Y8, Y9, Y0
@@ -1146,7 +878,7 @@ loop44:
 	ADDQ         SI, R9
 	ADDQ         DI, R10
 	DECQ         R11
-	JNZ          loop44
+	JNZ          loop24
 	MOVQ         cRow+32(FP), R9
 	VMASKMOVPS   Y0, Y12, (AX)
 	VMASKMOVPS   Y1, Y13, 32(AX)
@@ -1154,7 +886,299 @@ loop44:
 	VMASKMOVPS   Y3, Y15, 96(AX)
 	ADDQ         R9, AX
 	DECQ         R8
-	JNZ          loop43
+	JNZ          loop23
+	VZEROUPPER
+	RET
+
+// func dot64(x *float64, y *float64, n int) float64
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·dot64(SB), NOSPLIT, $0-32
+	CMPB   ·wide+0(SB), $0x00
+	JEQ    avx2
+	MOVQ   x+0(FP), AX
+	MOVQ   y+8(FP), CX
+	MOVQ   n+16(FP), DX
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	XORQ   BX, BX
+	JMP    test26
+
+loop25:
+	VMOVUPD     (AX)(BX*1), Z4
+	VMOVUPD     (CX)(BX*1), Z5
+	VFMADD231PD Z4, Z5, Z0
+	VMOVUPD     64(AX)(BX*1), Z4
+	VMOVUPD     64(CX)(BX*1), Z5
+	VFMADD231PD Z4, Z5, Z1
+	VMOVUPD     128(AX)(BX*1), Z4
+	VMOVUPD     128(CX)(BX*1), Z5
+	VFMADD231PD Z4, Z5, Z2
+	VMOVUPD     192(AX)(BX*1), Z4
+	VMOVUPD     192(CX)(BX*1), Z5
+	VFMADD231PD Z4, Z5, Z3
+	ADDQ        $0x00000100, BX
+	SUBQ        $0x00000020, DX
+
+test26:
+	CMPQ DX, $0x00000020
+	JGE  loop25
+	JMP  test28
+
+loop27:
+	VMOVUPD     (AX)(BX*1), Z4
+	VMOVUPD     (CX)(BX*1), Z5
+	VFMADD231PD Z4, Z5, Z0
+	ADDQ        $0x00000040, BX
+	SUBQ        $0x00000008, DX
+
+test28:
+	CMPQ        DX, $0x00000008
+	JGE         loop27
+	TESTQ       DX, DX
+	JZ          done29
+	LEAQ        ·edge+256(SB), SI
+	IMUL3Q      $0x08, DX, DX
+	SUBQ        DX, SI
+	VMOVUPD     (SI), Z6
+	VPMOVQ2M    Z6, K1
+	VMOVUPD.Z   (AX)(BX*1), K1, Z4
+	VMOVUPD.Z   (CX)(BX*1), K1, Z5
+	VFMADD231PD Z4, Z5, Z0
+
+done29:
+	VADDPD        Z1, Z0, Z0
+	VADDPD        Z3, Z2, Z2
+	VADDPD        Z2, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y1, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPD        X1, X0, X0
+	VUNPCKHPD     X0, X0, X1
+	VADDPD        X1, X0, X0
+	VMOVSD        X0, ret+24(FP)
+	VZEROUPPER
+	RET
+
+avx2:
+	MOVQ   x+0(FP), AX
+	MOVQ   y+8(FP), CX
+	MOVQ   n+16(FP), DX
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	XORQ   BX, BX
+	JMP    test31
+
+loop30:
+	VMOVUPD     (AX)(BX*1), Y4
+	VMOVUPD     (CX)(BX*1), Y5
+	VFMADD231PD Y4, Y5, Y0
+	VMOVUPD     32(AX)(BX*1), Y4
+	VMOVUPD     32(CX)(BX*1), Y5
+	VFMADD231PD Y4, Y5, Y1
+	VMOVUPD     64(AX)(BX*1), Y4
+	VMOVUPD     64(CX)(BX*1), Y5
+	VFMADD231PD Y4, Y5, Y2
+	VMOVUPD     96(AX)(BX*1), Y4
+	VMOVUPD     96(CX)(BX*1), Y5
+	VFMADD231PD Y4, Y5, Y3
+	ADDQ        $0x00000080, BX
+	SUBQ        $0x00000010, DX
+
+test31:
+	CMPQ DX, $0x00000010
+	JGE  loop30
+	JMP  test33
+
+loop32:
+	VMOVUPD     (AX)(BX*1), Y4
+	VMOVUPD     (CX)(BX*1), Y5
+	VFMADD231PD Y4, Y5, Y0
+	ADDQ        $0x00000020, BX
+	SUBQ        $0x00000004, DX
+
+test33:
+	CMPQ        DX, $0x00000004
+	JGE         loop32
+	TESTQ       DX, DX
+	JZ          done34
+	LEAQ        ·edge+256(SB), SI
+	IMUL3Q      $0x08, DX, DX
+	SUBQ        DX, SI
+	VMOVUPD     (SI), Y6
+	VMASKMOVPD  (AX)(BX*1), Y6, Y4
+	VMASKMOVPD  (CX)(BX*1), Y6, Y5
+	VFMADD231PD Y4, Y5, Y0
+
+done34:
+	VADDPD       Y1, Y0, Y0
+	VADDPD       Y3, Y2, Y2
+	VADDPD       Y2, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	VUNPCKHPD    X0, X0, X1
+	VADDPD       X1, X0, X0
+	VMOVSD       X0, ret+24(FP)
+	VZEROUPPER
+	RET
+
+// func mulVec32(dst *float32, a *float32, x *float32, rows int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·mulVec32(SB), NOSPLIT, $0-40
+	CMPB ·wide+0(SB), $0x00
+	JEQ  avx2
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ x+16(FP), DX
+	MOVQ cols+32(FP), BX
+	MOVQ rows+24(FP), SI
+
+loop35:
+	MOVQ   BX, DI
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	XORQ   R8, R8
+	JMP    test37
+
+loop36:
+	VMOVUPS     (CX)(R8*1), Z4
+	VMOVUPS     (DX)(R8*1), Z5
+	VFMADD231PS Z4, Z5, Z0
+	VMOVUPS     64(CX)(R8*1), Z4
+	VMOVUPS     64(DX)(R8*1), Z5
+	VFMADD231PS Z4, Z5, Z1
+	VMOVUPS     128(CX)(R8*1), Z4
+	VMOVUPS     128(DX)(R8*1), Z5
+	VFMADD231PS Z4, Z5, Z2
+	VMOVUPS     192(CX)(R8*1), Z4
+	VMOVUPS     192(DX)(R8*1), Z5
+	VFMADD231PS Z4, Z5, Z3
+	ADDQ        $0x00000100, R8
+	SUBQ        $0x00000040, DI
+
+test37:
+	CMPQ DI, $0x00000040
+	JGE  loop36
+	JMP  test39
+
+loop38:
+	VMOVUPS     (CX)(R8*1), Z4
+	VMOVUPS     (DX)(R8*1), Z5
+	VFMADD231PS Z4, Z5, Z0
+	ADDQ        $0x00000040, R8
+	SUBQ        $0x00000010, DI
+
+test39:
+	CMPQ        DI, $0x00000010
+	JGE         loop38
+	TESTQ       DI, DI
+	JZ          done40
+	LEAQ        ·edge+256(SB), R9
+	IMUL3Q      $0x04, DI, DI
+	SUBQ        DI, R9
+	VMOVUPS     (R9), Z6
+	VPMOVD2M    Z6, K1
+	VMOVUPS.Z   (CX)(R8*1), K1, Z4
+	VMOVUPS.Z   (DX)(R8*1), K1, Z5
+	VFMADD231PS Z4, Z5, Z0
+
+done40:
+	VADDPS        Z1, Z0, Z0
+	VADDPS        Z3, Z2, Z2
+	VADDPS        Z2, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPS        Y1, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPS        X1, X0, X0
+	VUNPCKHPD     X0, X0, X1
+	VADDPS        X1, X0, X0
+	VMOVSHDUP     X0, X1
+	VADDPS        X1, X0, X0
+	VMOVSS        X0, (AX)
+	ADDQ          $0x04, AX
+	LEAQ          (CX)(BX*4), CX
+	DECQ          SI
+	JNZ           loop35
+	VZEROUPPER
+	RET
+
+avx2:
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ x+16(FP), DX
+	MOVQ cols+32(FP), BX
+	MOVQ rows+24(FP), SI
+
+loop41:
+	MOVQ   BX, DI
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	XORQ   R8, R8
+	JMP    test43
+
+loop42:
+	VMOVUPS     (CX)(R8*1), Y4
+	VMOVUPS     (DX)(R8*1), Y5
+	VFMADD231PS Y4, Y5, Y0
+	VMOVUPS     32(CX)(R8*1), Y4
+	VMOVUPS     32(DX)(R8*1), Y5
+	VFMADD231PS Y4, Y5, Y1
+	VMOVUPS     64(CX)(R8*1), Y4
+	VMOVUPS     64(DX)(R8*1), Y5
+	VFMADD231PS Y4, Y5, Y2
+	VMOVUPS     96(CX)(R8*1), Y4
+	VMOVUPS     96(DX)(R8*1), Y5
+	VFMADD231PS Y4, Y5, Y3
+	ADDQ        $0x00000080, R8
+	SUBQ        $0x00000020, DI
+
+test43:
+	CMPQ DI, $0x00000020
+	JGE  loop42
+	JMP  test45
+
+loop44:
+	VMOVUPS     (CX)(R8*1), Y4
+	VMOVUPS     (DX)(R8*1), Y5
+	VFMADD231PS Y4, Y5, Y0
+	ADDQ        $0x00000020, R8
+	SUBQ        $0x00000008, DI
+
+test45:
+	CMPQ        DI, $0x00000008
+	JGE         loop44
+	TESTQ       DI, DI
+	JZ          done46
+	LEAQ        ·edge+256(SB), R9
+	IMUL3Q      $0x04, DI, DI
+	SUBQ        DI, R9
+	VMOVUPS     (R9), Y6
+	VMASKMOVPS  (CX)(R8*1), Y6, Y4
+	VMASKMOVPS  (DX)(R8*1), Y6, Y5
+	VFMADD231PS Y4, Y5, Y0
+
+done46:
+	VADDPS       Y1, Y0, Y0
+	VADDPS       Y3, Y2, Y2
+	VADDPS       Y2, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VUNPCKHPD    X0, X0, X1
+	VADDPS       X1, X0, X0
+	VMOVSHDUP    X0, X1
+	VADDPS       X1, X0, X0
+	VMOVSS       X0, (AX)
+	ADDQ         $0x04, AX
+	LEAQ         (CX)(BX*4), CX
+	DECQ         SI
+	JNZ          loop41
 	VZEROUPPER
 	RET
 
@@ -1168,9 +1192,9 @@ TEXT ·axpy64(SB), NOSPLIT, $0-32
 	VBROADCASTSD alpha+16(FP), Z0
 	MOVQ         n+24(FP), DX
 	XORQ         BX, BX
-	JMP          test46
+	JMP          test48
 
-loop45:
+loop47:
 	VMOVUPD     (CX)(BX*1), Z1
 	VMOVUPD     (AX)(BX*1), Z2
 	VFMADD231PD Z0, Z1, Z2
@@ -1190,12 +1214,12 @@ loop45:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x00000020, DX
 
-test46:
+test48:
 	CMPQ DX, $0x00000020
-	JGE  loop45
-	JMP  test48
+	JGE  loop47
+	JMP  test50
 
-loop47:
+loop49:
 	VMOVUPD     (CX)(BX*1), Z1
 	VMOVUPD     (AX)(BX*1), Z2
 	VFMADD231PD Z0, Z1, Z2
@@ -1203,11 +1227,11 @@ loop47:
 	ADDQ        $0x00000040, BX
 	SUBQ        $0x00000008, DX
 
-test48:
+test50:
 	CMPQ        DX, $0x00000008
-	JGE         loop47
+	JGE         loop49
 	TESTQ       DX, DX
-	JZ          done49
+	JZ          done51
 	LEAQ        ·edge+256(SB), SI
 	IMUL3Q      $0x08, DX, DX
 	SUBQ        DX, SI
@@ -1218,7 +1242,7 @@ test48:
 	VFMADD231PD Z0, Z1, Z2
 	VMOVUPD     Z2, K1, (AX)(BX*1)
 
-done49:
+done51:
 	VZEROUPPER
 	RET
 
@@ -1228,9 +1252,9 @@ avx2:
 	VBROADCASTSD alpha+16(FP), Y0
 	MOVQ         n+24(FP), DX
 	XORQ         BX, BX
-	JMP          test51
+	JMP          test53
 
-loop50:
+loop52:
 	VMOVUPD     (CX)(BX*1), Y1
 	VMOVUPD     (AX)(BX*1), Y2
 	VFMADD231PD Y0, Y1, Y2
@@ -1250,12 +1274,12 @@ loop50:
 	ADDQ        $0x00000080, BX
 	SUBQ        $0x00000010, DX
 
-test51:
+test53:
 	CMPQ DX, $0x00000010
-	JGE  loop50
-	JMP  test53
+	JGE  loop52
+	JMP  test55
 
-loop52:
+loop54:
 	VMOVUPD     (CX)(BX*1), Y1
 	VMOVUPD     (AX)(BX*1), Y2
 	VFMADD231PD Y0, Y1, Y2
@@ -1263,11 +1287,11 @@ loop52:
 	ADDQ        $0x00000020, BX
 	SUBQ        $0x00000004, DX
 
-test53:
+test55:
 	CMPQ        DX, $0x00000004
-	JGE         loop52
+	JGE         loop54
 	TESTQ       DX, DX
-	JZ          done54
+	JZ          done56
 	LEAQ        ·edge+256(SB), SI
 	IMUL3Q      $0x08, DX, DX
 	SUBQ        DX, SI
@@ -1277,7 +1301,7 @@ test53:
 	VFMADD231PD Y0, Y1, Y2
 	VMASKMOVPD  Y2, Y3, (AX)(BX*1)
 
-done54:
+done56:
 	VZEROUPPER
 	RET
 
@@ -1305,9 +1329,9 @@ TEXT ·cross1(SB), NOSPLIT, $0-40
 	VXORPD Z3, Z3, Z3
 	MOVQ   n+32(FP), AX
 	XORQ   R8, R8
-	JMP    test56
+	JMP    test58
 
-loop55:
+loop57:
 	VMOVUPD     (CX)(R8*1), Z4
 	VMOVUPD     (BX)(R8*1), Z5
 	VFMADD231PD Z4, Z5, Z0
@@ -1320,11 +1344,11 @@ loop55:
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000008, AX
 
-test56:
+test58:
 	CMPQ        AX, $0x00000008
-	JGE         loop55
+	JGE         loop57
 	TESTQ       AX, AX
-	JZ          done57
+	JZ          done59
 	LEAQ        ·edge+256(SB), R9
 	IMUL3Q      $0x08, AX, AX
 	SUBQ        AX, R9
@@ -1340,7 +1364,7 @@ test56:
 	VMOVUPD.Z   (DX)(R8*1), K1, Z5
 	VFMADD231PD Z4, Z5, Z3
 
-done57:
+done59:
 	MOVQ          sums+0(FP), AX
 	VEXTRACTF64X4 $0x01, Z0, Y5
 	VADDPD        Y5, Y0, Y0
@@ -1379,9 +1403,9 @@ avx2:
 	VXORPD Y3, Y3, Y3
 	MOVQ   n+32(FP), AX
 	XORQ   R8, R8
-	JMP    test59
+	JMP    test61
 
-loop58:
+loop60:
 	VMOVUPD     (CX)(R8*1), Y4
 	VMOVUPD     (BX)(R8*1), Y5
 	VFMADD231PD Y4, Y5, Y0
@@ -1394,11 +1418,11 @@ loop58:
 	ADDQ        $0x00000020, R8
 	SUBQ        $0x00000004, AX
 
-test59:
+test61:
 	CMPQ        AX, $0x00000004
-	JGE         loop58
+	JGE         loop60
 	TESTQ       AX, AX
-	JZ          done60
+	JZ          done62
 	LEAQ        ·edge+256(SB), R9
 	IMUL3Q      $0x08, AX, AX
 	SUBQ        AX, R9
@@ -1416,7 +1440,7 @@ test59:
 	VMASKMOVPD  (DX)(R8*1), Y5, Y5
 	VFMADD231PD Y4, Y5, Y3
 
-done60:
+done62:
 	MOVQ       sums+0(FP), AX
 	VHADDPD    Y1, Y0, Y0
 	VHADDPD    Y3, Y2, Y2
@@ -1463,9 +1487,9 @@ TEXT ·cross3(SB), NOSPLIT, $0-40
 	VXORPD Z11, Z11, Z11
 	MOVQ   n+32(FP), AX
 	XORQ   R10, R10
-	JMP    test62
+	JMP    test64
 
-loop61:
+loop63:
 	VMOVUPD     (DX)(R10*1), Z12
 	VMOVUPD     (BX)(R10*1), Z13
 	VMOVUPD     (CX)(R10*1), Z14
@@ -1488,11 +1512,11 @@ loop61:
 	ADDQ        $0x00000040, R10
 	SUBQ        $0x00000008, AX
 
-test62:
+test64:
 	CMPQ        AX, $0x00000008
-	JGE         loop61
+	JGE         loop63
 	TESTQ       AX, AX
-	JZ          done63
+	JZ          done65
 	LEAQ        ·edge+256(SB), R11
 	IMUL3Q      $0x08, AX, AX
 	SUBQ        AX, R11
@@ -1518,7 +1542,7 @@ test62:
 	VFMADD231PD Z13, Z15, Z7
 	VFMADD231PD Z14, Z15, Z11
 
-done63:
+done65:
 	MOVQ          sums+0(FP), AX
 	VEXTRACTF64X4 $0x01, Z0, Y15
 	VADDPD        Y15, Y0, Y0
@@ -1605,9 +1629,9 @@ avx2:
 	VXORPD Y11, Y11, Y11
 	MOVQ   n+32(FP), AX
 	XORQ   R10, R10
-	JMP    test65
+	JMP    test67
 
-loop64:
+loop66:
 	VMOVUPD     (DX)(R10*1), Y12
 	VMOVUPD     (BX)(R10*1), Y13
 	VMOVUPD     (CX)(R10*1), Y14
@@ -1630,11 +1654,11 @@ loop64:
 	ADDQ        $0x00000020, R10
 	SUBQ        $0x00000004, AX
 
-test65:
+test67:
 	CMPQ        AX, $0x00000004
-	JGE         loop64
+	JGE         loop66
 	TESTQ       AX, AX
-	JZ          done66
+	JZ          done68
 	LEAQ        ·edge+256(SB), R11
 	IMUL3Q      $0x08, AX, AX
 	SUBQ        AX, R11
@@ -1662,7 +1686,7 @@ test65:
 	VFMADD231PD Y13, Y15, Y7
 	VFMADD231PD Y14, Y15, Y11
 
-done66:
+done68:
 	MOVQ       sums+0(FP), AX
 	VHADDPD    Y1, Y0, Y0
 	VHADDPD    Y3, Y2, Y2
@@ -1745,9 +1769,9 @@ TEXT ·cross6(SB), NOSPLIT, $0-40
 	VXORPD Z23, Z23, Z23
 	MOVQ   n+32(FP), AX
 	XORQ   R13, R13
-	JMP    test68
+	JMP    test70
 
-loop67:
+loop69:
 	VMOVUPD     (DX)(R13*1), Z24
 	VMOVUPD     (BX)(R13*1), Z25
 	VMOVUPD     (SI)(R13*1), Z26
@@ -1785,11 +1809,11 @@ loop67:
 	ADDQ        $0x00000040, R13
 	SUBQ        $0x00000008, AX
 
-test68:
+test70:
 	CMPQ        AX, $0x00000008
-	JGE         loop67
+	JGE         loop69
 	TESTQ       AX, AX
-	JZ          done69
+	JZ          done71
 	LEAQ        ·edge+256(SB), R14
 	IMUL3Q      $0x08, AX, AX
 	SUBQ        AX, R14
@@ -1830,7 +1854,7 @@ test68:
 	VFMADD231PD Z28, Z30, Z19
 	VFMADD231PD Z29, Z30, Z23
 
-done69:
+done71:
 	MOVQ          sums+0(FP), AX
 	VEXTRACTF64X4 $0x01, Z0, Y30
 	VADDPD        Y30, Y0, Y0
@@ -1961,9 +1985,9 @@ TEXT ·tanh32(SB), NOSPLIT, $0-24
 	MOVQ         table+16(FP), CX
 	MOVQ         n+8(FP), DX
 	XORQ         BX, BX
-	JMP          test71
+	JMP          test73
 
-loop70:
+loop72:
 	VMOVUPS      (AX)(BX*1), Z12
 	VBROADCASTSS 48(CX), Z13
 	VMAXPS       Z12, Z13, Z12
@@ -1987,11 +2011,11 @@ loop70:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x00000010, DX
 
-test71:
+test73:
 	CMPQ         DX, $0x00000010
-	JGE          loop70
+	JGE          loop72
 	TESTQ        DX, DX
-	JZ           done72
+	JZ           done74
 	LEAQ         ·edge+256(SB), SI
 	IMUL3Q       $0x04, DX, DX
 	SUBQ         DX, SI
@@ -2020,7 +2044,7 @@ test71:
 	VPMOVD2M     Z13, K1
 	VMOVUPS      Z12, K1, (AX)(BX*1)
 
-done72:
+done74:
 	VZEROUPPER
 	RET
 
@@ -2042,9 +2066,9 @@ avx2:
 	MOVQ         table+16(FP), CX
 	MOVQ         n+8(FP), DX
 	XORQ         BX, BX
-	JMP          test74
+	JMP          test76
 
-loop73:
+loop75:
 	VMOVUPS      (AX)(BX*1), Y12
 	VBROADCASTSS 48(CX), Y13
 	VMAXPS       Y12, Y13, Y12
@@ -2068,11 +2092,11 @@ loop73:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x00000008, DX
 
-test74:
+test76:
 	CMPQ         DX, $0x00000008
-	JGE          loop73
+	JGE          loop75
 	TESTQ        DX, DX
-	JZ           done75
+	JZ           done77
 	LEAQ         ·edge+256(SB), SI
 	IMUL3Q       $0x04, DX, DX
 	SUBQ         DX, SI
@@ -2099,7 +2123,7 @@ test74:
 	VMOVUPS      (SI), Y13
 	VMASKMOVPS   Y12, Y13, (AX)(BX*1)
 
-done75:
+done77:
 	VZEROUPPER
 	RET
 
@@ -2112,9 +2136,9 @@ TEXT ·tanhSlope32(SB), NOSPLIT, $0-24
 	MOVQ h+8(FP), CX
 	MOVQ n+16(FP), DX
 	XORQ BX, BX
-	JMP  test77
+	JMP  test79
 
-loop76:
+loop78:
 	VMOVUPS      (AX)(BX*1), Z0
 	VMOVUPS      (CX)(BX*1), Z1
 	VMULPS       Z1, Z1, Z1
@@ -2128,12 +2152,12 @@ loop76:
 	ADDQ         $0x00000080, BX
 	SUBQ         $0x00000020, DX
 
-test77:
+test79:
 	CMPQ DX, $0x00000020
-	JGE  loop76
-	JMP  test79
+	JGE  loop78
+	JMP  test81
 
-loop78:
+loop80:
 	VMOVUPS      (AX)(BX*1), Z0
 	VMOVUPS      (CX)(BX*1), Z1
 	VMULPS       Z1, Z1, Z1
@@ -2142,11 +2166,11 @@ loop78:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x00000010, DX
 
-test79:
+test81:
 	CMPQ         DX, $0x00000010
-	JGE          loop78
+	JGE          loop80
 	TESTQ        DX, DX
-	JZ           done80
+	JZ           done82
 	LEAQ         ·edge+256(SB), SI
 	IMUL3Q       $0x04, DX, DX
 	SUBQ         DX, SI
@@ -2158,7 +2182,7 @@ test79:
 	VFNMADD231PS Z1, Z0, Z0
 	VMOVUPS      Z0, K1, (AX)(BX*1)
 
-done80:
+done82:
 	VZEROUPPER
 	RET
 
@@ -2167,9 +2191,9 @@ avx2:
 	MOVQ h+8(FP), CX
 	MOVQ n+16(FP), DX
 	XORQ BX, BX
-	JMP  test82
+	JMP  test84
 
-loop81:
+loop83:
 	VMOVUPS      (AX)(BX*1), Y0
 	VMOVUPS      (CX)(BX*1), Y1
 	VMULPS       Y1, Y1, Y1
@@ -2183,12 +2207,12 @@ loop81:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x00000010, DX
 
-test82:
+test84:
 	CMPQ DX, $0x00000010
-	JGE  loop81
-	JMP  test84
+	JGE  loop83
+	JMP  test86
 
-loop83:
+loop85:
 	VMOVUPS      (AX)(BX*1), Y0
 	VMOVUPS      (CX)(BX*1), Y1
 	VMULPS       Y1, Y1, Y1
@@ -2197,11 +2221,11 @@ loop83:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x00000008, DX
 
-test84:
+test86:
 	CMPQ         DX, $0x00000008
-	JGE          loop83
+	JGE          loop85
 	TESTQ        DX, DX
-	JZ           done85
+	JZ           done87
 	LEAQ         ·edge+256(SB), SI
 	IMUL3Q       $0x04, DX, DX
 	SUBQ         DX, SI
@@ -2212,7 +2236,7 @@ test84:
 	VFNMADD231PS Y1, Y0, Y0
 	VMASKMOVPS   Y0, Y2, (AX)(BX*1)
 
-done85:
+done87:
 	VZEROUPPER
 	RET
 
@@ -2235,13 +2259,13 @@ TEXT ·adam32(SB), NOSPLIT, $0-64
 	MOVQ         y+32(FP), SI
 	MOVQ         rows+40(FP), DI
 
-loop86:
+loop88:
 	VBROADCASTSS (BX), Z6
 	MOVQ         cols+48(FP), R8
 	XORQ         R9, R9
-	JMP          test88
+	JMP          test90
 
-loop87:
+loop89:
 	VMOVUPS      (SI)(R9*1), Z7
 	VMOVUPS      (CX)(R9*1), Z8
 	VMOVUPS      (DX)(R9*1), Z9
@@ -2254,19 +2278,19 @@ loop87:
 	VFMADD231PS  Z3, Z7, Z9
 	VMOVUPS      Z8, (CX)(R9*1)
 	VMOVUPS      Z9, (DX)(R9*1)
-	VSQRTPS      Z9, Z9
 	VADDPS       Z5, Z9, Z9
-	VDIVPS       Z9, Z8, Z8
+	VRSQRT14PS   Z9, Z9
+	VMULPS       Z9, Z8, Z8
 	VFNMADD231PS Z4, Z8, Z10
 	VMOVUPS      Z10, (AX)(R9*1)
 	ADDQ         $0x00000040, R9
 	SUBQ         $0x00000010, R8
 
-test88:
+test90:
 	CMPQ         R8, $0x00000010
-	JGE          loop87
+	JGE          loop89
 	TESTQ        R8, R8
-	JZ           done89
+	JZ           done91
 	LEAQ         ·edge+256(SB), R10
 	IMUL3Q       $0x04, R8, R8
 	SUBQ         R8, R10
@@ -2284,20 +2308,20 @@ test88:
 	VFMADD231PS  Z3, Z7, Z9
 	VMOVUPS      Z8, K1, (CX)(R9*1)
 	VMOVUPS      Z9, K1, (DX)(R9*1)
-	VSQRTPS      Z9, Z9
 	VADDPS       Z5, Z9, Z9
-	VDIVPS       Z9, Z8, Z8
+	VRSQRT14PS   Z9, Z9
+	VMULPS       Z9, Z8, Z8
 	VFNMADD231PS Z4, Z8, Z10
 	VMOVUPS      Z10, K1, (AX)(R9*1)
 
-done89:
+done91:
 	MOVQ cols+48(FP), R8
 	LEAQ (AX)(R8*4), AX
 	LEAQ (CX)(R8*4), CX
 	LEAQ (DX)(R8*4), DX
 	ADDQ $0x04, BX
 	DECQ DI
-	JNZ  loop86
+	JNZ  loop88
 	VZEROUPPER
 	RET
 
@@ -2316,13 +2340,13 @@ avx2:
 	MOVQ         y+32(FP), SI
 	MOVQ         rows+40(FP), DI
 
-loop90:
+loop92:
 	VBROADCASTSS (BX), Y6
 	MOVQ         cols+48(FP), R8
 	XORQ         R9, R9
-	JMP          test92
+	JMP          test94
 
-loop91:
+loop93:
 	VMOVUPS      (SI)(R9*1), Y7
 	VMOVUPS      (CX)(R9*1), Y8
 	VMOVUPS      (DX)(R9*1), Y9
@@ -2335,19 +2359,19 @@ loop91:
 	VFMADD231PS  Y3, Y7, Y9
 	VMOVUPS      Y8, (CX)(R9*1)
 	VMOVUPS      Y9, (DX)(R9*1)
-	VSQRTPS      Y9, Y9
 	VADDPS       Y5, Y9, Y9
-	VDIVPS       Y9, Y8, Y8
+	VRSQRTPS     Y9, Y9
+	VMULPS       Y9, Y8, Y8
 	VFNMADD231PS Y4, Y8, Y10
 	VMOVUPS      Y10, (AX)(R9*1)
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000008, R8
 
-test92:
+test94:
 	CMPQ         R8, $0x00000008
-	JGE          loop91
+	JGE          loop93
 	TESTQ        R8, R8
-	JZ           done93
+	JZ           done95
 	LEAQ         ·edge+256(SB), R10
 	IMUL3Q       $0x04, R8, R8
 	SUBQ         R8, R10
@@ -2364,19 +2388,19 @@ test92:
 	VFMADD231PS  Y3, Y7, Y9
 	VMASKMOVPS   Y8, Y11, (CX)(R9*1)
 	VMASKMOVPS   Y9, Y11, (DX)(R9*1)
-	VSQRTPS      Y9, Y9
 	VADDPS       Y5, Y9, Y9
-	VDIVPS       Y9, Y8, Y8
+	VRSQRTPS     Y9, Y9
+	VMULPS       Y9, Y8, Y8
 	VFNMADD231PS Y4, Y8, Y10
 	VMASKMOVPS   Y10, Y11, (AX)(R9*1)
 
-done93:
+done95:
 	MOVQ cols+48(FP), R8
 	LEAQ (AX)(R8*4), AX
 	LEAQ (CX)(R8*4), CX
 	LEAQ (DX)(R8*4), DX
 	ADDQ $0x04, BX
 	DECQ DI
-	JNZ  loop90
+	JNZ  loop92
 	VZEROUPPER
 	RET

@@ -57,9 +57,12 @@ func TestVectorsOfEveryLength(t *testing.T) {
 	onEachPath(t, func(t *testing.T, rng *rand.Rand) {
 		for n := range 150 {
 			x, y, d, h := whole[float64](rng, n), whole[float64](rng, n), whole[float32](rng, n), whole[float32](rng, n)
-			if Dot(x, y) != plainDot(x, y) || Dot32(d, h) != plainDot(d, h) {
-				t.Fatalf("length %d: dot products %v and %v, want %v and %v", n, Dot(x, y), Dot32(d, h), plainDot(x, y), plainDot(d, h))
+			if got, want := Dot(x, y), plainDot(x, y); got != want {
+				t.Fatalf("length %d: Dot = %v, want %v", n, got, want)
 			}
+			a, product := whole[float32](rng, 2*n), whole[float32](rng, 2)
+			MulVec(product, a, h)
+			same(t, "MulVec", product, []float32{plainDot(h, a), plainDot(h, a[n:])}, 0)
 			sum, sloped := slices.Clone(y), slices.Clone(d)
 			for i := range n {
 				sum[i] += 3 * x[i]
@@ -157,12 +160,12 @@ func TestAdam(t *testing.T) {
 				square[i] = 1 + square[i]*square[i]
 				g := x[i/cols] * y[i%cols]
 				wantMean[i], wantSquare[i] = 0.5*mean[i]+0.5*g, 0.75*square[i]+0.25*g*g
-				wantW[i] = w[i] - 0.1*wantMean[i]/(float32(math.Sqrt(float64(wantSquare[i])))+0.01)
+				wantW[i] = w[i] - 0.1*wantMean[i]/float32(math.Sqrt(float64(wantSquare[i]+4)))
 			}
-			Adam{Beta1: 0.5, Beta2: 0.75, Rate: 0.1, Epsilon: 0.01}.Step(w, mean, square, x, y)
+			Adam{Beta1: 0.5, Beta2: 0.75, Rate: 0.1, Epsilon: 2}.Step(w, mean, square, x, y)
 			same(t, "mean", mean, wantMean, 0)
 			same(t, "square", square, wantSquare, 0)
-			same(t, "weights", w, wantW, 2e-6)
+			same(t, "weights", w, wantW, 1e-4)
 		}
 	})
 }

@@ -26,14 +26,19 @@ func init() {
 // as returns the address of an element whose type is known to be U.
 func as[U, T Float](p *T) *U { return (*U)(unsafe.Pointer(p)) }
 
-func dot[T Float](x, y []T) T {
-	switch {
-	case !vectors || len(x) == 0:
+func dot(x, y []float64) float64 {
+	if !vectors || len(x) == 0 {
 		return dotGo(x, y)
-	case unsafe.Sizeof(x[0]) == 4:
-		return T(dot32(as[float32](&x[0]), as[float32](&y[0]), len(x)))
 	}
-	return T(dot64(as[float64](&x[0]), as[float64](&y[0]), len(x)))
+	return dot64(&x[0], &y[0], len(x))
+}
+
+func mulVec(dst, a, x []float32) {
+	if !vectors || len(a) == 0 {
+		mulVecGo(dst, a, x)
+		return
+	}
+	mulVec32(&dst[0], &a[0], &x[0], len(dst), len(x))
 }
 
 func axpy(y []float64, alpha float64, x []float64) {

@@ -2,7 +2,8 @@
 
 package kernel
 
-func dot[T Float](x, y []T) T                      { return dotGo(x, y) }
+func mulVec(dst, a, x []float32)                   { mulVecGo(dst, a, x) }
+func dot(x, y []float64) float64                   { return dotGo(x, y) }
 func axpy(y []float64, alpha float64, x []float64) { axpyGo(y, alpha, x) }
 func cross(dst, a, b [][]float64, upper bool)      { crossGo(dst, a, b, upper) }
 func mulAdd[T Float](c, start, a, b *Matrix[T])    { mulAddGo(c, start, a, b) }

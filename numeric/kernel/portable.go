@@ -13,6 +13,12 @@ func dotGo[T Float](x, y []T) T {
 	return (a + b) + (c + d)
 }
 
+func mulVecGo(dst, a, x []float32) {
+	for i := range dst {
+		dst[i] = dotGo(x, a[i*len(x):])
+	}
+}
+
 func axpyGo[T Float](y []T, alpha T, x []T) {
 	for i, v := range x[:len(y)] {
 		y[i] += alpha * v
@@ -93,7 +99,7 @@ func adamGo(w, mean, square, x, y []float32, rates *[6]float32) {
 			g *= factor
 			mean[j] = keep1*mean[j] + take1*g
 			square[j] = keep2*square[j] + take2*g*g
-			w[j] -= rate * mean[j] / (float32(math.Sqrt(float64(square[j]))) + epsilon)
+			w[j] -= rate * mean[j] / float32(math.Sqrt(float64(square[j]+epsilon)))
 		}
 	}
 }

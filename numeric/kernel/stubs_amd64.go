@@ -5,9 +5,6 @@
 package kernel
 
 //go:noescape
-func dot64(x *float64, y *float64, n int) float64
-
-//go:noescape
 func mul64r4(c *float64, start *float64, a *float64, b *float64, cRow int, startRow int, aRow int, aCol int, bRow int, tiles int, depth int, width int)
 
 //go:noescape
@@ -17,9 +14,6 @@ func mul64r8(c *float64, start *float64, a *float64, b *float64, cRow int, start
 func mul64r1(c *float64, start *float64, a *float64, b *float64, cRow int, startRow int, aRow int, aCol int, bRow int, tiles int, depth int, width int)
 
 //go:noescape
-func dot32(x *float32, y *float32, n int) float32
-
-//go:noescape
 func mul32r4(c *float32, start *float32, a *float32, b *float32, cRow int, startRow int, aRow int, aCol int, bRow int, tiles int, depth int, width int)
 
 //go:noescape
@@ -27,6 +21,12 @@ func mul32r8(c *float32, start *float32, a *float32, b *float32, cRow int, start
 
 //go:noescape
 func mul32r1(c *float32, start *float32, a *float32, b *float32, cRow int, startRow int, aRow int, aCol int, bRow int, tiles int, depth int, width int)
+
+//go:noescape
+func dot64(x *float64, y *float64, n int) float64
+
+//go:noescape
+func mulVec32(dst *float32, a *float32, x *float32, rows int, cols int)
 
 //go:noescape
 func axpy64(y *float64, x *float64, alpha float64, n int)

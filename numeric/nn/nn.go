@@ -148,9 +148,7 @@ func (p *Pass) Backward(dy Matrix) Matrix {
 func (p *Pass) pull(dst Matrix, l int) {
 	w, _ := p.net.Layer(l)
 	if dst.Rows == 1 {
-		for i := range dst.Data {
-			dst.Data[i] = kernel.Dot32(w.Row(i), p.delta[l].Row(0))
-		}
+		kernel.MulVec(dst.Data, w.Data, p.delta[l].Row(0))
 		return
 	}
 	for i := range w.Rows {

@@ -15,13 +15,14 @@ func main() {
 	build.ConstraintExpr("!purego")
 	for _, size := range []int{8, 4} {
 		bits := 8 * size
-		kernel(fmt.Sprint("dot", bits), fmt.Sprintf("func(x, y *float%d, n int) float%[1]d", bits), size, dot)
 		for _, t := range [][2]int{{4, 2}, {8, 1}, {1, 4}} {
 			kernel(fmt.Sprintf("mul%dr%d", bits, t[0]),
 				fmt.Sprintf("func(c, start, a, b *float%d, cRow, startRow, aRow, aCol, bRow, tiles, depth, width int)", bits),
 				size, func(s isa) { mul(s, t[0], t[1]) })
 		}
 	}
+	kernel("dot64", "func(x, y *float64, n int) float64", 8, dot)
+	kernel("mulVec32", "func(dst, a, x *float32, rows, cols int)", 4, mulVec)
 	kernel("axpy64", "func(y, x *float64, alpha float64, n int)", 8, axpy)
 	const crossArgs = "func(sums *[24]float64, a, b *[]float64, from, n int)"
 	kernel("cross1", crossArgs, 8, func(s isa) { cross(s, 1) })
@@ -35,11 +36,27 @@ func main() {
 }
 
 func dot(s isa) {
-	x, y := arg("x"), arg("y")
+	sumProducts(s, arg("x"), arg("y"), arg("n"))
+	result, _ := build.ReturnIndex(0).Resolve()
+	s.op("VMOVS", xmm(0), result.Addr)
+}
+
+func mulVec(s isa) {
+	dst, a, x, cols := arg("dst"), arg("a"), arg("x"), arg("cols")
+	repeat(arg("rows"), func() {
+		sumProducts(s, a, x, clone(cols))
+		s.op("VMOVS", xmm(0), operand.Mem{Base: dst})
+		build.ADDQ(operand.U8(s.size), dst)
+		build.LEAQ(operand.Mem{Base: a, Index: cols, Scale: uint8(s.size)}, a)
+	})
+}
+
+// sumProducts leaves a dot product in the first lane of register 0.
+func sumProducts(s isa, x, y, n reg.Register) {
 	for i := range 4 {
 		s.zero(i)
 	}
-	s.sweep(arg("n"), 4, func(t step) {
+	s.sweep(n, 4, func(t step) {
 		m := t.mask(6)
 		s.load(t.at(x), 4, m)
 		s.load(t.at(y), 5, m)
@@ -51,11 +68,11 @@ func dot(s isa) {
 	s.fold(0, 1)
 	build.VEXTRACTF128(operand.U8(1), ymm(0), xmm(1))
 	s.op("VADDP", xmm(1), xmm(0), xmm(0))
-	for range 8 / s.size {
-		s.op("VHADDP", xmm(0), xmm(0), xmm(0))
+	build.VUNPCKHPD(xmm(0), xmm(0), xmm(1))
+	if s.op("VADDP", xmm(1), xmm(0), xmm(0)); s.size == 4 {
+		build.VMOVSHDUP(xmm(0), xmm(1))
+		s.op("VADDP", xmm(1), xmm(0), xmm(0))
 	}
-	result, _ := build.ReturnIndex(0).Resolve()
-	s.op("VMOVS", xmm(0), result.Addr)
 }
 
 func axpy(s isa) {
@@ -237,9 +254,9 @@ func adam(s isa) {
 			s.fma(take2, g, second)
 			s.store(first, t.at(mean), m)
 			s.store(second, t.at(square), m)
-			s.op("VSQRTP", s.v(second), s.v(second))
 			s.op("VADDP", s.v(epsilon), s.v(second), s.v(second))
-			s.op("VDIVP", s.v(second), s.v(first), s.v(first))
+			s.op(map[bool]string{true: "VRSQRT14P", false: "VRSQRTP"}[s.wide()], s.v(second), s.v(second))
+			s.op("VMULP", s.v(second), s.v(first), s.v(first))
 			s.op("VFNMADD231P", s.v(rate), s.v(first), s.v(weight))
 			s.store(weight, t.at(w), m)
 		})
