@@ -10,6 +10,7 @@ import (
 	"github.com/hindgain/hindgain/fault"
 	"github.com/hindgain/hindgain/internal/progress"
 	"github.com/hindgain/hindgain/internal/stream"
+	"github.com/hindgain/hindgain/numeric/nn"
 	"github.com/hindgain/hindgain/problem"
 )
 
@@ -53,8 +54,8 @@ func (t *trainer) train(ctx context.Context, c course) (*controllers.Gains, erro
 		if err != nil {
 			return nil, err
 		}
-		if !finite(t.actor.net.Weights) || !finite(t.criticNet.Weights) || !finite(t.actor.net.Square) || !finite(t.criticNet.Square) {
-			return nil, diverged("the weights overflowed")
+		if ranAway(t.actor.net) || ranAway(t.criticNet) {
+			return nil, diverged("the weights ran away")
 		}
 		score, err := c.judge()
 		if err != nil {
@@ -70,8 +71,13 @@ func (t *trainer) train(ctx context.Context, c course) (*controllers.Gains, erro
 	return t.finish(c, state)
 }
 
-func finite(values []float32) bool {
-	return !slices.ContainsFunc(values, func(v float32) bool { return v-v != 0 })
+// ranAway says whether a network has overflowed, or has a weight so large that
+// its tanh is a switch. Signals are scaled to about 1, and so are sound weights.
+func ranAway(n *nn.Net) bool {
+	beyond := func(values []float32, most float32) bool {
+		return slices.ContainsFunc(values, func(v float32) bool { return !(-most <= v && v <= most) })
+	}
+	return beyond(n.Weights, 100) || beyond(n.Square, math.MaxFloat32)
 }
 
 func diverged(how string) error {

@@ -81,10 +81,10 @@ func newTrainer(ctx context.Context, name string, s problem.Spec, src dataset.So
 	}
 	stage, ahead := t.layout.stage(), &t.model
 	stage.Apply(func(i, j int, v float64) float64 { return v * t.scale[i] * t.scale[j] }, stage)
-	quadratic := quadraticProblem{inputs: t.m, foresee: func(p *mat.Dense) *mat.Dense { return p }}
+	quadratic := quadraticProblem{inputs: t.m}
 	if t.modelFree {
 		ahead = &dynamics{linear: factorOf(t.keep(md.hidden))}
-		if quadratic.foresee, err = t.regressBackup(); err != nil {
+		if quadratic.foresee, err = t.regressBackup(md.hidden); err != nil {
 			return nil, err
 		}
 	}
@@ -188,22 +188,6 @@ func (t *trainer) chooseModel(ctx context.Context, s problem.Spec, src dataset.S
 		t.note("Training used the problem's stated model.")
 	}
 	return newModel(*t.linear, len(s.States), dt, inputLags)
-}
-
-// keep chooses the entries of a point that a model-free critic reads, and
-// returns the matrix that picks them. Earlier inputs matter to the future only
-// if the plant has hidden states.
-func (t *trainer) keep(hidden bool) *mat.Dense {
-	for i := range t.d + t.m {
-		if hidden || i < t.inputsAt || i >= t.refAt {
-			t.kept = append(t.kept, i)
-		}
-	}
-	pick := mat.NewDense(len(t.kept), t.d+t.m, nil)
-	for j, i := range t.kept {
-		pick.Set(j, i, 1)
-	}
-	return pick
 }
 
 // newLaw returns the untrained policy; optimal is the quadratic solution's gain.

@@ -125,19 +125,27 @@ func (t *trainer) improve(rate float64) {
 
 // imitate takes one step of the actor towards the baseline.
 func (t *trainer) imitate(rng *rand.Rand, rate float64) {
-	a := t.actor
 	t.sample(rng)
-	a.act()
 	t.weigh()
+	t.mimic()
+	t.actor.pass.Descend(rate)
+	t.rollOn(rng)
+}
+
+// mimic readies the step down half the weighted squared distance between the
+// actor's input and the baseline's, and returns that distance.
+func (t *trainer) mimic() (loss float32) {
+	a := t.actor
+	a.act()
 	kernel.Mul(a.free, a.f, t.teacher)
 	for at, want := range a.free.Data {
-		i := at % t.m
-		a.free.Data[at] = t.weights[at/t.m] * (a.asked.Data[at] - min(max(want, a.lo[i]), a.hi[i]))
+		i, weight := at%t.m, t.weights[at/t.m]
+		miss := a.asked.Data[at] - min(max(want, a.lo[i]), a.hi[i])
+		a.free.Data[at], loss = weight*miss, loss+weight*miss*miss/2
 		a.asked.Data[at] = want // the baseline flies the rollouts
 	}
 	a.backward()
-	a.pass.Descend(rate)
-	t.rollOn(rng)
+	return loss
 }
 
 // rollOn moves each model rollout on by a step, with exploration, and restarts
