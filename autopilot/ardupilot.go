@@ -30,8 +30,9 @@ func oldUnits(p *settings) bool { return p.has("RATE_RLL_P") && !p.has("ATC_RAT_
 // includes a sweep that is added at the mixer.
 func usesPID(s *survey) bool {
 	fewest := min(s.samples("PIDR"), s.samples("PIDP"), s.samples("PIDY"))
-	return fewest > 0 && float64(fewest) > 0.8*float64(s.samples("RATE")) &&
-		!slices.ContainsFunc(s.states[stateSweep], func(e event) bool { return e.value >= 10 && e.value <= 12 })
+	sweeps := s.states[stateSweep]
+	atMixer := sweeps == nil && s.samples("SIDD") > 0 || slices.ContainsFunc(sweeps, func(e event) bool { return e.value >= 10 && e.value <= 12 })
+	return fewest > 0 && float64(fewest) > 0.8*float64(s.samples("RATE")) && !atMixer
 }
 
 func (ardupilot) sources(s *survey) (all []source) {
@@ -138,7 +139,7 @@ func (ardupilot) watch(s *survey, stream *flightlog.Stream) func(flightlog.Row) 
 		return f
 	}
 	reset := func(time float64) error {
-		return fault.First(s.set(stateResets, math.Inf(-1), float64(max(0, len(s.states[stateResets])-1))), s.set(stateResets, time, float64(len(s.states[stateResets]))))
+		return s.turn(stateResets, time, float64(max(1, len(s.states[stateResets]))))
 	}
 	switch stream.Name {
 	case "EV":
@@ -196,6 +197,8 @@ func (ardupilot) watch(s *survey, stream *flightlog.Stream) func(flightlog.Row) 
 	return nil
 }
 
+const systemID = "SystemID"
+
 // copterModes are those of Copter's modes that are not [Auto] or are well known.
 var copterModes = map[int]struct {
 	name    string
@@ -205,7 +208,7 @@ var copterModes = map[int]struct {
 	6: {"RTL", Auto}, 7: {"Circle", Auto}, 9: {"Land", Auto}, 11: {"Drift", Position}, 13: {"Sport", Rate}, 14: {"Flip", ""},
 	15: {"AutoTune", ""}, // it flies gains that it does not log as parameters
 	16: {"PosHold", Position}, 17: {"Brake", Auto}, 18: {"Throw", ""}, 22: {"FlowHold", Position}, 24: {"ZigZag", Position},
-	25: {"SystemID", Angle}, 28: {"Turtle", ""},
+	25: {systemID, Angle}, 28: {"Turtle", ""},
 }
 
 func (ardupilot) mode(number int) (string, Control) {

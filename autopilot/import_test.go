@@ -117,9 +117,12 @@ func TestSplitsAtFaults(t *testing.T) {
 		"estimator reset":                  script{seconds: 30, edit: between("vehicle_attitude", 25, 99, setting(5, 1))}.px4(),
 		"logger dropout":                   at25(func(w *ulog.Writer) { w.Record('O', []byte{30, 0}) }),
 		"change of gains":                  at25(func(w *ulog.Writer) { w.Param("MC_ROLLRATE_P", 0.25) }),
-		"AutoTune mode":                    copter("MODE", setting(1, 15)),
-		"tilted over 75°":                  copter("ATT", setting(4, 120)),
-		"damaged records":                  damaged,
+		"AutoTune's trial gains": script{seconds: 30, edit: func(stream string, t float64, row []float64) []float64 {
+			return between("EV", 24, 24.1, setting(1, 36))(stream, t, between("EV", 26, 26.1, setting(1, 31))(stream, t, row))
+		}}.copter("4.5.1"),
+		"AutoTune mode":   copter("MODE", setting(1, 15)),
+		"tilted over 75°": copter("ATT", setting(4, 120)),
+		"damaged records": damaged,
 		// PX4/flight_review pull request 275: a tailsitter's axes change in forward flight.
 		"forward flight or transition": script{seconds: 30, params: map[string]float64{"MAV_TYPE": 20}, edit: between("vehicle_status", 24, 26, setting(3, 2))}.px4(),
 	} {
@@ -152,6 +155,17 @@ func TestStrayTimesAndUnrelatedParametersSplitNothing(t *testing.T) {
 		if matchesTruth(t, f, 1e-4); len(f.Segments) != 1 || math.Abs(f.Seconds-20) > 0.01 {
 			t.Errorf("with a time of %g: %+v", stray, f.Timeline)
 		}
+	}
+}
+
+func TestJoinedLogs(t *testing.T) {
+	first := script{seconds: 10}.copter("4.5.1")
+	f := load(t, slices.Concat(first, script{seconds: 20, edit: between("MODE", 12, 99, setting(1, 5))}.copter("4.5.1")))[0]
+	if len(f.Segments) != 1 || f.Segments[0].Rows < 990 || f.Segments[0].Rows > 1000 || f.Segments[0].Control != Angle || !strings.Contains(f.Notes[0], "starts again") {
+		t.Errorf("timeline %+v, notes %q", f.Timeline, f.Notes)
+	}
+	if f = load(t, slices.Concat(first, script{seconds: 5, params: map[string]float64{"ATC_ANG_RLL_P": 9}}.copter("4.5.1")))[0]; f.Refusal == nil {
+		t.Error("joined logs with different gains must be refused")
 	}
 }
 

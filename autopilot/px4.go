@@ -13,6 +13,8 @@ import (
 
 type px4 struct{}
 
+const px4Rotors = 12
+
 func (px4) sources(s *survey) []source {
 	const xyz, measured = "xyz[0] xyz[1] xyz[2]", "timestamp_sample"
 	p := &settings{values: s.Params}
@@ -36,7 +38,7 @@ func (px4) sources(s *survey) []source {
 			convert: func(out, raw []float64) { euler(out, raw); out[3] = orZero(raw[4]) }, implausible: tumbling},
 		// Pushing the stick forward pitches the nose down.
 		{stream: "manual_control_setpoint", fields: "roll|y pitch|x yaw|r", gives: axes(colStick), convert: scaled(1, -1, 1)},
-		{stream: "actuator_motors", fields: numbered("control[#]?", 0, 11), gives: []column{colSaturated}, convert: px4Motors(p)},
+		{stream: "actuator_motors", fields: numbered("control[#]?", 0, px4Rotors-1), gives: []column{colSaturated}, convert: px4Motors(p)},
 		{stream: "actuator_outputs", fields: numbered("output[#]", 0, 3), gives: []column{colSaturated}, unfit: high <= low || s.samples("actuator_motors") > 0,
 			convert: func(out, raw []float64) {
 				out[0] = flag(slices.ContainsFunc(raw, func(v float64) bool { return math.Abs(v-low) <= 1 || math.Abs(v-high) <= 1 }))
@@ -53,9 +55,9 @@ func (px4) sources(s *survey) []source {
 // px4Motors says whether a rotor that lifts is at a limit. A VTOL's pusher is
 // listed among the rotors, and rests at zero in hover.
 func px4Motors(p *settings) func(out, raw []float64) {
-	var lifts [maxFields]bool
+	var lifts [px4Rotors]bool
 	for i := range lifts {
-		lifts[i] = p.or(fmt.Sprintf("CA_ROTOR%d_AZ", i), -1) != 0 && float64(i) < p.or("CA_ROTOR_COUNT", maxFields)
+		lifts[i] = p.or(fmt.Sprintf("CA_ROTOR%d_AZ", i), -1) != 0 && float64(i) < p.or("CA_ROTOR_COUNT", px4Rotors)
 	}
 	return func(out, raw []float64) {
 		out[0] = 0
@@ -84,7 +86,7 @@ func euler(out, q []float64) {
 }
 
 // tumbling judges a quaternion, whose x² + y² is the squared sine of half the tilt.
-func tumbling(peak *[maxFields]float32) string {
+func tumbling(peak *peaks) string {
 	switch largest := slices.Max(peak[:4]); {
 	case largest > 1.01 || largest < 0.49:
 		return reasonImplausible
@@ -199,6 +201,8 @@ func (px4) mode(number int) (string, Control) {
 		return "Acro", Rate
 	case 2:
 		return "Position", Position
+	case 6:
+		return "Position Slow", Position
 	case 13:
 		return "Termination", ""
 	case 16:

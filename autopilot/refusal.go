@@ -39,6 +39,9 @@ func (p *plan) unusable(last *settings, airborne bool) *Refusal {
 		return &Refusal{"the log does not record the gains that flew (" + strings.Join(last.missing[:min(4, len(last.missing))], ", ") + " missing)",
 			"Use the whole log from the vehicle's card, since the parameters are at its start."}
 	}
+	if p.lead.restarted() && len(p.tunings) > 1 {
+		return &Refusal{"the file holds several logs joined together, with different gains", "Give each log as a file of its own."}
+	}
 	for _, t := range p.tunings {
 		for i, a := range t.axes {
 			if err := a.Check(); err != nil {

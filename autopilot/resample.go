@@ -150,7 +150,7 @@ func (p *plan) resample(out conveyor) error {
 	var lead *feed
 	for i := range p.tracks {
 		if t := &p.tracks[i]; t.columns != nil {
-			f := &feed{track: t, tap: newTap(), final: t.cells[len(t.cells)-1].to}
+			f := &feed{track: t, tap: newTap(), final: t.last}
 			for j, c := range t.gives {
 				if c.isAngle() {
 					f.angles = append(f.angles, j)

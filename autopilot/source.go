@@ -44,8 +44,8 @@ func axes(firsts ...column) (columns []column) {
 	return columns
 }
 
-// maxFields is the most fields that a source reads.
-const maxFields = 16
+// peaks are the largest sizes of a source's first fields.
+type peaks [9]float32
 
 // A source is one way to get some columns: fields of the first instance of a
 // stream. A firmware lists its sources best first, and each column comes from
@@ -62,7 +62,7 @@ type source struct {
 	convert func(out, raw []float64) // nil copies
 	// implausible says why a stretch cannot be used, given the largest size of
 	// each field in it. It may be nil.
-	implausible func(peak *[maxFields]float32) string
+	implausible func(peak *peaks) string
 	// thrust is the place, from 1, of the field that fullThrust scales to thrust.
 	thrust     int
 	fullThrust float64
@@ -83,8 +83,8 @@ const (
 )
 
 // within returns a test that each field is no larger than its limit.
-func within(reason string, limits ...float64) func(*[maxFields]float32) string {
-	return func(peak *[maxFields]float32) string {
+func within(reason string, limits ...float64) func(*peaks) string {
+	return func(peak *peaks) string {
 		for i, limit := range limits {
 			if float64(peak[i]) > limit {
 				return reason
@@ -121,7 +121,12 @@ type tap struct {
 
 	last, leap float64 // the newest time passed, and a later one that is yet to be believed
 	disordered int
+	behind     int // rows since the last one passed that were long before it
 }
+
+// restarted says that the clock has started again, as where logs were joined.
+// Nothing after that is read.
+func (t *tap) restarted() bool { return t.behind >= 20 }
 
 func newTap() tap { return tap{last: math.Inf(-1), leap: math.Inf(-1)} }
 
@@ -167,8 +172,8 @@ func (t *tap) read(row flightlog.Row) (float64, bool) {
 			time = measured
 		}
 	}
-	if step := time - t.last; !(step > 0) {
-		t.disordered += int(flag(step != 0))
+	if step := time - t.last; !(step > 0) || t.restarted() {
+		t.disordered, t.behind = t.disordered+int(flag(step != 0)), t.behind+int(flag(step < -maxLeap))
 		return 0, false
 	} else if step > maxLeap {
 		// One stray time must not hide every row after it.
@@ -193,7 +198,7 @@ func (t *tap) read(row flightlog.Row) (float64, bool) {
 		}
 		raw[i] = v
 	}
-	t.last = time
+	t.last, t.behind = time, 0
 	return time, true
 }
 

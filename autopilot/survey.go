@@ -49,13 +49,19 @@ type event struct {
 // set records a state's value.
 func (s *survey) set(which state, time, value float64) error {
 	events := s.states[which]
-	if n := len(events); !(math.Abs(value) < 1<<30) || math.IsNaN(time-time) || n > 0 && events[n-1].value == int(value) {
+	if n := len(events); !(math.Abs(value) < 1<<30) || math.IsNaN(time-time) || n > 0 && (events[n-1].value == int(value) || s.stale(time)) {
 		return nil
 	} else if n == flightlog.MaxEvents {
 		return fault.Input("its vehicle changes state over %d times; check that the file is the log as it came off the vehicle", n)
 	}
 	s.states[which] = append(events, event{time, int(value)})
 	return nil
+}
+
+// stale says whether a time is long before the signals that have been read,
+// as after a restart of the clock.
+func (s *survey) stale(time float64) bool {
+	return slices.ContainsFunc(s.tracks, func(t track) bool { return t.restarted() || time < t.last-4*maxLeap })
 }
 
 // setDate dates the log by the first plausible reading of UTC, in s since 1970.
@@ -110,10 +116,10 @@ const maxCells = 24 * 3600 / cellSeconds
 // A cell outlines a track from one sample to another, about cellSeconds later.
 type cell struct {
 	interval
-	steps   int
-	longest float64 // step
-	thrust  float64 // summed over the steps
-	peak    [maxFields]float32
+	steps   int32
+	longest float32 // step
+	thrust  float32 // summed over the steps
+	peak    peaks
 }
 
 func (c *cell) step() float64 { return (c.to - c.from) / float64(c.steps) }
@@ -144,8 +150,11 @@ func (t *track) add(row flightlog.Row) error {
 	if t.samples == 1 {
 		c.interval = interval{time, time}
 	}
-	step := time - c.to
-	if step > cellSeconds {
+	step, grain := time-c.to, cellSeconds
+	if t.implausible == nil && t.thrust == 0 {
+		grain = shortest / 2 // nothing is dropped on this track's account
+	}
+	if step > grain {
 		t.close() // so that a long gap takes no good data with it
 	}
 	if t.implausible != nil {
@@ -158,13 +167,13 @@ func (t *track) add(row flightlog.Row) error {
 	if t.samples == 1 {
 		return nil
 	}
-	if c.to, c.steps = time, c.steps+1; step > c.longest {
-		c.longest = step
+	if c.to, c.steps = time, c.steps+1; float32(step) > c.longest {
+		c.longest = float32(step)
 	}
 	if t.thrust > 0 {
-		c.thrust += t.raw[t.thrust-1]
+		c.thrust += float32(t.raw[t.thrust-1])
 	}
-	if c.to-c.from >= cellSeconds {
+	if c.to-c.from >= grain {
 		if t.close(); len(t.cells) > maxCells {
 			return fault.Input("it holds over 24 hours of data; use the log of a single flight")
 		}

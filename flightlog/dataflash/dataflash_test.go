@@ -2,10 +2,7 @@ package dataflash
 
 import (
 	"bytes"
-	"context"
-	"errors"
 	"fmt"
-	"io"
 	"math"
 	"slices"
 	"strings"
@@ -13,11 +10,9 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/hindgain/hindgain/fault"
 	"github.com/hindgain/hindgain/flightlog"
+	"github.com/hindgain/hindgain/flightlog/internal/scantest"
 )
-
-type scanner func(context.Context, io.Reader, flightlog.Visitor) (*flightlog.Index, error)
 
 // sample writes rows of a message at 100 Hz, and calls between before each.
 func sample(rows int, between func(w *Writer, row int)) []byte {
@@ -38,33 +33,10 @@ func sample(rows int, between func(w *Writer, row int)) []byte {
 
 const rowSize = headerSize + 14
 
-// read returns the index, and every value by stream, instance and field.
-func read(t testing.TB, scan scanner, file []byte) (*flightlog.Index, map[string][]float64) {
-	t.Helper()
-	values := map[string][]float64{}
-	index, err := scan(t.Context(), bytes.NewReader(file), func(s *flightlog.Stream) func(flightlog.Row) error {
-		return func(r flightlog.Row) error {
-			for _, f := range s.Fields {
-				key := fmt.Sprintf("%s/%d.%s", s.Name, s.Instance, f.Name)
-				values[key] = append(values[key], r.Value(f))
-			}
-			return nil
-		}
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return index, values
-}
-
-func noted(index *flightlog.Index, words string) bool {
-	return strings.Contains(strings.Join(index.Notes, "\n"), words)
-}
-
 func TestReadsAcrossChunks(t *testing.T) {
 	const rows = 150_000
 	file := sample(rows, nil)
-	index, values := read(t, Scan, file)
+	index, values := scantest.Read(t, Scan, file)
 	got := values["ATT/0.N"]
 	if !IsBinary(file[:200]) || len(got) != rows || !slices.IsSorted(got) || values["ATT/0.Roll"][rows-1] != -1.25 || index.Notes != nil ||
 		index.Params["SIXTEEN_LETTERS_"] != 0.25 || index.Messages[0] != "ArduCopter V4.5.1" {
@@ -79,7 +51,7 @@ func TestEveryLetter(t *testing.T) {
 		w.Define("MORE", "nMag", "Tag,Mode,X,Half").Text("abcd").Row(5, -7, 8)
 	})
 	copy(file[len(file)-rowSize-2:], "\x00\xC5") // -5 in 16 bits
-	_, values := read(t, Scan, file)
+	_, values := scantest.Read(t, Scan, file)
 	for i, v := range want {
 		if got := values[fmt.Sprintf("ALL/0.%c", 'a'+i)][0]; got != v {
 			t.Errorf("field %d is %v, want %v", i, got, v)
@@ -110,7 +82,7 @@ func TestRepeatedAndLateDefinitions(t *testing.T) {
 	// Move IMU's definition to after its rows.
 	at := bytes.Index(file, []byte("IMU\x00")) - 5
 	file = slices.Concat(file[:at], file[at+formatSize:], file[at:at+formatSize])
-	index, values := read(t, Scan, file)
+	index, values := scantest.Read(t, Scan, file)
 	if len(values["ATT/0.N"]) != 100 || !slices.Equal(values["IMU/1.GyrX"], []float64{2}) || index.Notes != nil || index.Streams[1].Name != "FMT" {
 		t.Errorf("read %v with notes %q", values, index.Notes)
 	}
@@ -126,14 +98,14 @@ func TestResynchronises(t *testing.T) {
 	for _, junk := range []string{"\x00", "\xA3", magic} {
 		file := slices.Clone(clean)
 		copy(file[at:at+10*rowSize], bytes.Repeat([]byte(junk), 10*rowSize))
-		index, values := read(t, Scan, file)
+		index, values := scantest.Read(t, Scan, file)
 		got := values["ATT/0.N"]
-		if len(got) != 490 || got[100] != 110 || !slices.Equal(index.Gaps, []flightlog.Gap{{From: 1.99, To: 1.99, Damage: true}}) || !noted(index, "skipped 170 bytes in 1 place") {
+		if len(got) != 490 || got[100] != 110 || !slices.Equal(index.Gaps, []flightlog.Gap{{From: 1.99, To: 1.99, Damage: true}}) || !scantest.Noted(index, "skipped 170 bytes in 1 place") {
 			t.Errorf("junk %q: %d rows, gaps %v, notes %q", junk, len(got), index.Gaps, index.Notes)
 		}
 	}
 	for lost := 1; lost < rowSize; lost++ {
-		if index, values := read(t, Scan, clean[:len(clean)-lost]); len(values["ATT/0.N"]) != 499 || !noted(index, "truncated") {
+		if index, values := scantest.Read(t, Scan, clean[:len(clean)-lost]); len(values["ATT/0.N"]) != 499 || !scantest.Noted(index, "truncated") {
 			t.Errorf("without %d bytes: notes %q", lost, index.Notes)
 		}
 	}
@@ -148,8 +120,8 @@ func TestLostDefinitionCostsOnlyItsMessage(t *testing.T) {
 		other.Row(1, 2)
 	})
 	at := bytes.Index(file, []byte("XKF")) - 5
-	index, values := read(t, Scan, slices.Delete(file, at, at+formatSize))
-	if len(values["ATT/0.N"]) != 100 || len(index.Gaps) != 1 || !noted(index, "skipped 99 records") {
+	index, values := scantest.Read(t, Scan, slices.Delete(file, at, at+formatSize))
+	if len(values["ATT/0.N"]) != 100 || len(index.Gaps) != 1 || !scantest.Noted(index, "skipped 99 records") {
 		t.Errorf("%d rows, gaps %v, notes %q", len(values["ATT/0.N"]), index.Gaps, index.Notes)
 	}
 }
@@ -176,7 +148,7 @@ func TestTextAsPeopleSaveIt(t *testing.T) {
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
 	for name, file := range map[string]string{"plain": text, "UTF-16": wide, "BOM": "\uFEFF" + text, "CRLF": strings.ReplaceAll(text, "\n", "\r\n"),
 		"CR": strings.ReplaceAll(text, "\n", "\r"), "no last newline": strings.TrimSpace(text), "spaces": strings.ReplaceAll(text, "\n", "  \n")} {
-		index, values := read(t, ScanText, []byte(file))
+		index, values := scantest.Read(t, ScanText, []byte(file))
 		if !IsText([]byte(file)) || !slices.Equal(values["ATT/0.Roll"], []float64{-0.25, 3.1e-5}) || values["ISBD/0.x[31]"][0] != 32 || index.Streams[0].Last != 1.1 ||
 			index.Params["GAIN"] != 0.15 || !slices.Equal(index.Messages, []string{"ArduCopter V3.3", "Frame: quad, plus"}) || index.Notes != nil {
 			t.Errorf("%s: read %v of %+v", name, values, index)
@@ -185,43 +157,14 @@ func TestTextAsPeopleSaveIt(t *testing.T) {
 }
 
 func TestTextSkipsLinesThatDoNotFit(t *testing.T) {
-	index, values := read(t, ScanText, []byte(text+"PARM, OTHER, 0,5\nATT, 1200, 1\n\x00\x01junk\nATT, 1300, 1, 2\nATT, 14"))
-	if _, misread := index.Params["OTHER"]; misread || len(values["ATT/0.Roll"]) != 3 || !noted(index, "truncated") || !noted(index, "2 records") || !noted(index, "6 bytes") {
+	index, values := scantest.Read(t, ScanText, []byte(text+"PARM, OTHER, 0,5\nATT, 1200, 1\n\x00\x01junk\nATT, 1300, 1, 2\nATT, 14"))
+	if _, misread := index.Params["OTHER"]; misread || len(values["ATT/0.Roll"]) != 3 || !scantest.Noted(index, "truncated") || !scantest.Noted(index, "2 records") || !scantest.Noted(index, "6 bytes") {
 		t.Errorf("read %v of %+v", values, index)
 	}
 }
 
-func fuzz(f *testing.F, scan scanner, seed []byte) {
-	f.Add(seed)
-	f.Fuzz(func(t *testing.T, file []byte) {
-		_, _ = IsBinary(file), IsText(file)
-		var rows int64
-		index, err := scan(t.Context(), bytes.NewReader(file), func(s *flightlog.Stream) func(flightlog.Row) error {
-			return func(r flightlog.Row) error {
-				for _, f := range s.Fields {
-					_, _ = r.Value(f), r.Text(f)
-				}
-				rows++
-				return nil
-			}
-		})
-		if err != nil {
-			if !errors.Is(err, fault.ErrInput) {
-				t.Fatal(err)
-			}
-			return
-		}
-		for _, s := range index.Streams {
-			rows -= s.Rows
-		}
-		if rows != 0 {
-			t.Fatalf("the index is %d rows out", rows)
-		}
-	})
-}
-
 func FuzzScan(f *testing.F) {
-	fuzz(f, Scan, sample(2, func(w *Writer, row int) {
+	scantest.Fuzz(f, Scan, sample(2, func(w *Writer, row int) {
 		imu := w.Define("IMU", "QBg", "TimeUS,I,GyrX")
 		w.Define("FMTU", "BNN", "FmtType,UnitIds,MultIds").Text("s#E", "F-0").Row(float64(imu.ID))
 		imu.Row(1e6, float64(row))
@@ -229,18 +172,9 @@ func FuzzScan(f *testing.F) {
 }
 
 func FuzzScanText(f *testing.F) {
-	fuzz(f, ScanText, []byte(text+"FMT, 5, 36, FMTU, BNN, FmtType,UnitIds,MultIds\nFMTU, 1, s#d, C-B\nATT, 1200, 1, 2\n"))
+	scantest.Fuzz(f, ScanText, []byte(text+"FMT, 5, 36, FMTU, BNN, FmtType,UnitIds,MultIds\nFMTU, 1, s#d, C-B\nATT, 1200, 1, 2\n"))
 }
 
 func BenchmarkScan(b *testing.B) {
-	for _, rows := range []int{1000, 1_000_000} {
-		file := sample(rows, nil)
-		b.Run(fmt.Sprint(rows), func(b *testing.B) {
-			for b.SetBytes(int64(len(file))); b.Loop(); {
-				if _, err := Scan(b.Context(), bytes.NewReader(file), nil); err != nil {
-					b.Fatal(err)
-				}
-			}
-		})
-	}
+	scantest.Benchmark(b, Scan, func(rows int) []byte { return sample(rows, nil) })
 }

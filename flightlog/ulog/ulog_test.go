@@ -10,6 +10,7 @@ import (
 
 	"github.com/hindgain/hindgain/fault"
 	"github.com/hindgain/hindgain/flightlog"
+	"github.com/hindgain/hindgain/flightlog/internal/scantest"
 )
 
 // sample writes rows of a topic at 100 Hz, and calls between before each.
@@ -33,32 +34,9 @@ func sample(rows int, between func(w *Writer, row int)) []byte {
 
 const rowSize = recordHeader + 2 + 8 + 12
 
-// read returns the index, and every value by stream, instance and field.
-func read(t testing.TB, file []byte) (*flightlog.Index, map[string][]float64) {
-	t.Helper()
-	values := map[string][]float64{}
-	index, err := Scan(t.Context(), bytes.NewReader(file), func(s *flightlog.Stream) func(flightlog.Row) error {
-		return func(r flightlog.Row) error {
-			for _, f := range s.Fields {
-				key := fmt.Sprintf("%s/%d.%s", s.Name, s.Instance, f.Name)
-				values[key] = append(values[key], r.Value(f))
-			}
-			return nil
-		}
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return index, values
-}
-
-func noted(index *flightlog.Index, words string) bool {
-	return strings.Contains(strings.Join(index.Notes, "\n"), words)
-}
-
 func TestReadsAcrossChunks(t *testing.T) {
 	const rows = 100_000
-	index, values := read(t, sample(rows, nil))
+	index, values := scantest.Read(t, Scan, sample(rows, nil))
 	for i, v := range values["gyro/0.xyz[0]"] {
 		if v != float64(i) {
 			t.Fatalf("row %d holds %v", i, v)
@@ -76,7 +54,7 @@ func TestReadsAcrossChunks(t *testing.T) {
 func TestCutLogKeepsEveryWholeRecord(t *testing.T) {
 	file := sample(50, nil)
 	for lost := 1; lost < rowSize; lost++ {
-		if index, _ := read(t, file[:len(file)-lost]); index.Streams[0].Rows != 49 || !noted(index, "truncated") {
+		if index, _ := scantest.Read(t, Scan, file[:len(file)-lost]); index.Streams[0].Rows != 49 || !scantest.Noted(index, "truncated") {
 			t.Errorf("without %d bytes: %d rows, notes %q", lost, index.Streams[0].Rows, index.Notes)
 		}
 	}
@@ -93,7 +71,7 @@ func TestDamagedMetadataIsSkippedAndCounted(t *testing.T) {
 	} {
 		file := slices.Clone(clean)
 		damage(file)
-		if index, _ := read(t, file); len(index.Streams) != 1 || index.Streams[0].Rows != 5000 || index.Params["GAIN"] != 0.25 || !noted(index, "skipped 23 bytes in 1 place") {
+		if index, _ := scantest.Read(t, Scan, file); len(index.Streams) != 1 || index.Streams[0].Rows != 5000 || index.Params["GAIN"] != 0.25 || !scantest.Noted(index, "skipped 23 bytes in 1 place") {
 			t.Errorf("%s: streams %v, params %v, notes %q", name, index.Streams, index.Params, index.Notes)
 		}
 	}
@@ -109,7 +87,7 @@ func TestNestedFieldsAndLateTimestamp(t *testing.T) {
 	first(-2, 100, -200, 5e6)
 	second(1, 7, 8, 6e6)
 	w.Flush()
-	index, values := read(t, file.Bytes())
+	index, values := scantest.Read(t, Scan, file.Bytes())
 	if index.Streams[0].First != 5 || index.Streams[1].First != 6 || values["escs/0.count"][0] != -2 || values["escs/0.esc[1].rpm"][0] != -200 || values["escs/1.esc[0].rpm"][0] != 7 {
 		t.Errorf("read %v", values)
 	}
@@ -121,7 +99,7 @@ func TestDamageLosesOnlyWhatItTouches(t *testing.T) {
 	for _, junk := range []string{"\x00", "\xFF", "D", "\x10\x20Z", "\x16\x00D", "\x90\x01L3"} {
 		file := slices.Clone(clean)
 		copy(file[at:at+10*rowSize], bytes.Repeat([]byte(junk), 10*rowSize))
-		index, values := read(t, file)
+		index, values := scantest.Read(t, Scan, file)
 		got := values["gyro/0.xyz[0]"]
 		if len(got) != 4990 || got[1000] != 1010 || len(index.Gaps) != 1 || !index.Gaps[0].Damage || index.Gaps[0].From != 10.99 {
 			t.Errorf("junk %q: %d rows, gaps %v, notes %q", junk, len(got), index.Gaps, index.Notes)
@@ -130,7 +108,7 @@ func TestDamageLosesOnlyWhatItTouches(t *testing.T) {
 }
 
 func TestRecordsBetweenRows(t *testing.T) {
-	index, _ := read(t, sample(300, func(w *Writer, row int) {
+	index, _ := scantest.Read(t, Scan, sample(300, func(w *Writer, row int) {
 		switch row {
 		case 50:
 			w.Record('Z', []byte("from a later format"))
@@ -146,7 +124,7 @@ func TestRecordsBetweenRows(t *testing.T) {
 		}
 	}))
 	if index.Streams[0].Rows != 300 || index.Params["GAIN"] != 0.25 || !slices.Equal(index.Changes, []flightlog.Change{{Time: 2, Name: "GAIN", Value: 0.5}}) ||
-		!slices.Equal(index.Gaps, []flightlog.Gap{{From: 3, To: 3.25}}) || !noted(index, "skipped 1 record") || noted(index, "damaged") {
+		!slices.Equal(index.Gaps, []flightlog.Gap{{From: 3, To: 3.25}}) || !scantest.Noted(index, "skipped 1 record") || scantest.Noted(index, "damaged") {
 		t.Errorf("read %+v", index)
 	}
 }
@@ -157,21 +135,21 @@ func TestAppendedDataStartsAFreshRecord(t *testing.T) {
 	file = file[:len(file)-5]
 	file[fileHeader+recordHeader+8] = 1
 	le.PutUint64(file[fileHeader+recordHeader+16:], uint64(len(file)))
-	if index, _ := read(t, append(file, tail...)); index.Streams[0].Rows != 22 || index.Notes != nil {
+	if index, _ := scantest.Read(t, Scan, append(file, tail...)); index.Streams[0].Rows != 22 || index.Notes != nil {
 		t.Errorf("%d rows, notes %q", index.Streams[0].Rows, index.Notes)
 	}
 }
 
 func TestUnusableFormatsCostOnlyTheirTopic(t *testing.T) {
 	for _, fields := range []string{"bad inner;", "missing inner;", "double[60000] huge;", "float[-1] x;"} {
-		index, _ := read(t, sample(10, func(w *Writer, row int) {
+		index, _ := scantest.Read(t, Scan, sample(10, func(w *Writer, row int) {
 			if row == 0 {
 				w.Format("bad", fields)
 				w.Record('A', []byte("\x00\x07\x00bad"))
 			}
 			w.Record('D', []byte{7, 0, 1, 2, 3, 4})
 		}))
-		if len(index.Streams) != 1 || index.Streams[0].Rows != 10 || index.Gaps != nil || !noted(index, "topic bad") {
+		if len(index.Streams) != 1 || index.Streams[0].Rows != 10 || index.Gaps != nil || !scantest.Noted(index, "topic bad") {
 			t.Errorf("%s: %+v", fields, index)
 		}
 	}
@@ -198,46 +176,13 @@ func TestRefusals(t *testing.T) {
 }
 
 func FuzzScan(f *testing.F) {
-	f.Add(sample(5, func(w *Writer, row int) {
+	scantest.Fuzz(f, Scan, sample(5, func(w *Writer, row int) {
 		w.Record("SOZLR"[row], [][]byte{[]byte(syncMagic), {1, 0}, nil, []byte("6timetimehello"), {3, 0}}[row])
 		w.Format("outer", "gyro[2] inner;char[4] name;bool ok;")
 		w.Subscribe("outer", row)(1, 2)
 	}))
-	f.Fuzz(func(t *testing.T, file []byte) {
-		var rows int64
-		index, err := Scan(t.Context(), bytes.NewReader(file), func(s *flightlog.Stream) func(flightlog.Row) error {
-			return func(r flightlog.Row) error {
-				for _, f := range s.Fields {
-					_, _ = r.Value(f), r.Text(f)
-				}
-				rows++
-				return nil
-			}
-		})
-		if err != nil {
-			if !errors.Is(err, fault.ErrInput) {
-				t.Fatal(err)
-			}
-			return
-		}
-		for _, s := range index.Streams {
-			rows -= s.Rows
-		}
-		if rows != 0 {
-			t.Fatalf("the index is %d rows out", rows)
-		}
-	})
 }
 
 func BenchmarkScan(b *testing.B) {
-	for _, rows := range []int{1000, 1_000_000} {
-		file := sample(rows, nil)
-		b.Run(fmt.Sprint(rows), func(b *testing.B) {
-			for b.SetBytes(int64(len(file))); b.Loop(); {
-				if _, err := Scan(b.Context(), bytes.NewReader(file), nil); err != nil {
-					b.Fatal(err)
-				}
-			}
-		})
-	}
+	scantest.Benchmark(b, Scan, func(rows int) []byte { return sample(rows, nil) })
 }
