@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hindgain/hindgain/autopilot"
 	"github.com/hindgain/hindgain/controllers"
 	"github.com/hindgain/hindgain/controllers/pid"
 	"github.com/hindgain/hindgain/problem"
@@ -103,6 +104,9 @@ func (t tuned) parameters(s *section) {
 		b.Heading = "Parameters that were not cleared"
 	} else if len(t.Files) > 0 {
 		b.Text = "The files beside this page: " + strings.Join(t.Files, " and ") + "."
+	} else if _, known := firmwareNames[t.Firmware]; known {
+		b.Text = "This writes them as a parameter file, with another that restores the flown values:"
+		b.Code = fmt.Sprintf("deploy export gains.json --report report.json --format %s -o tuned%s", t.Firmware, autopilot.ParamExtension(t.Firmware))
 	}
 	if len(b.Tables) > 0 {
 		s.add(b)

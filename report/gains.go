@@ -64,9 +64,10 @@ func (l learned) gains(s *section) {
 			b.Tables = append(b.Tables, t)
 		}
 	}
-	if g.K == nil {
-		b.Text += " Its weights are in the gain file."
-	} else if len(columns) > mostRows {
+	if g.Kind == controllers.KindMLP {
+		b.Text += " The network’s weights are in the gain file, and any K shown is only the law’s linear part."
+	}
+	if g.K != nil && len(columns) > mostRows {
 		b.Text += fmt.Sprintf(" Of each input’s %d gains the %d largest are shown; the gain file has them all.", len(columns), mostRows)
 	}
 	if omitted {

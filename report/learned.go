@@ -117,18 +117,17 @@ func (l learned) tiles() []tile {
 
 func (l learned) evidence(s *section) {
 	r := l.r
-	drawn, blind := "drawn from the plant file’s simulator", "It cannot show what the plant file leaves out, such as delay, flexible modes or sensor faults, nor a vehicle outside that spread."
+	source := fmt.Sprintf("The evidence is a simulator: %s from the plant file, with %s.", count(r.Samples, "held-out plant"), r.Uncertainty)
+	blind := "It cannot show what the plant file leaves out, such as delay, flexible modes or sensor faults, nor a vehicle outside that spread."
 	if r.Evidence == validate.Identified {
-		drawn, blind = "drawn from a model identified from recorded data", "It cannot show what the recordings did not excite, other operating points, or an error that every draw of the model shares."
+		source = "The evidence is an identified model: " + r.Uncertainty + "."
+		blind = "It cannot show what the recordings did not excite, other operating points, or an error that every draw of the model shares."
 	}
-	if r.Uncertainty != "" {
-		drawn += " (" + r.Uncertainty + ")"
-	}
-	how := "Costs come from flying the problem’s task on each."
+	how := "Costs come from flying the problem’s task on each sample."
 	if r.Exact {
 		how = "Costs are exact for each linear loop, over unlimited time."
 	}
-	s.list("Evidence", fmt.Sprintf("%s, %s. %s", count(r.Samples, "held-out plant"), drawn, how), blind,
+	s.list("Evidence", source+" "+how, blind,
 		fmt.Sprintf("Of all such plants, %s to %s are stable under these gains (95%% interval). That is not a probability of safe flight.", percent(r.Candidate.Stable.Low), percent(r.Candidate.Stable.High)))
 }
 
@@ -147,8 +146,11 @@ func (l learned) next(s *section) {
 		b.Items = []string{cmp.Or(remedies[l.r.Gates[i].Name], sentence("mend what failed: "+l.r.Gates[i].Detail))}
 	}
 	if l.r.Passed {
-		const often = 0.05
+		const often, alike = 0.05, 0.97
 		c := l.r.Candidate
+		if base := l.r.Baseline; base != nil && finite(base.CostQuantiles.P50) && c.CostQuantiles.P50 > alike*base.CostQuantiles.P50 && c.Stable.Count <= base.Stable.Count {
+			b.Items = append(b.Items, "These gains do about as well as the baseline, or worse, so there is little reason to switch.")
+		}
 		if lost := l.r.Samples - c.Stable.Count; lost > 0 {
 			b.Items = append(b.Items, fmt.Sprintf("These gains are unstable on %d of the %s. Replay the worst, and make sure that your vehicle is not like it.", lost, count(l.r.Samples, "sample")))
 		}

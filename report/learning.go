@@ -25,18 +25,33 @@ func (l learned) learning(s *section) {
 	}
 	s.add(block{Text: clip(text, 1000) + ".", Items: each(capped(f.Notes, 40), func(note string) string { return clip(note, 1000) })})
 	l.weights(s, f.History)
+	learningCurves(s, f.Curves)
+}
+
+func learningCurves(s *section, all []controllers.Curve) {
+	const most = 12
 	var charts []chart.Chart
-	const mostCurves = 12
-	for _, c := range f.Curves[:min(len(f.Curves), mostCurves)] {
+	var cut, gaps string
+	if len(all) > most {
+		cut = fmt.Sprintf("The first %d of %d. ", most, len(all))
+	}
+	for _, c := range all[:min(len(all), most)] {
+		label := clip(c.Name, mostText)
+		if !strings.HasSuffix(label, ")") {
+			label = withUnit(label, "no unit")
+		}
 		y := each(c.Y, func(v problem.Float) float64 { return float64(v) })
+		if !finite(floats.Sum(y)) {
+			gaps = "A gap is a value that was not finite, such as the cost of an unstable policy."
+		}
 		line := chart.Series{Class: after, X: c.X, Y: y}
-		plot := chart.Chart{X: chart.Axis{Label: clip(c.Per, 40) + " (count)", Whole: true}, Y: chart.Axis{Label: clip(c.Name, mostText), Log: spansDecades(y)}, Series: []chart.Series{line}}
+		plot := chart.Chart{X: chart.Axis{Label: clip(c.Per, 40) + " (count)", Whole: true}, Y: chart.Axis{Label: label, Log: spansDecades(y)}, Series: []chart.Series{line}}
 		if line.Kind = chart.Dots; len(y) <= 30 {
 			plot.Series = append(plot.Series, line)
 		}
 		charts = append(charts, plot)
 	}
-	s.figure("Learning curves", "", charts...)
+	s.figure("Learning curves", cut+gaps, charts...)
 }
 
 // spansDecades says whether values read better on a logarithmic axis.

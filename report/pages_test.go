@@ -31,6 +31,7 @@ var kinds = []struct {
 }{
 	{"regulator", written(example("wing-lateral")), []string{"Passed", "Weights converging", "Poles", "Distribution of cost", "--replay", "Excitation", "deploy export"}},
 	{"tracker", written(example("quadrotor")), []string{"Tracking errors", "in three dimensions", "px (m)"}},
+	{"network", written(example("b747-dhp")), []string{"Learning curves", "linear part", "step overshoot"}},
 	{"hand-written", written(handWritten(2, 1, 0.5, "")), []string{"Passed", "candidate", "no baseline"}},
 	{"unstable", written(handWritten(2, 1, -50, "gates: {stable: 0.5}")), []string{"Do not fly", "Relaxed gate", "same units and signs"}},
 	{"largest", written(largest), []string{"12 of 64 states", "6 of 16 inputs"}},
@@ -57,8 +58,15 @@ func render(t testing.TB, p report.Page) []byte {
 	return html.Bytes()
 }
 
+// written returns a page's HTML, which it makes only once.
 func written(page func(testing.TB) report.Page) func(testing.TB) []byte {
-	return func(t testing.TB) []byte { return render(t, page(t)) }
+	var html []byte
+	return func(t testing.TB) []byte {
+		if html == nil {
+			html = render(t, page(t))
+		}
+		return html
+	}
 }
 
 func judged(t testing.TB, g *controllers.Gains, plantFile string, samples int) report.Page {

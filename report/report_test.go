@@ -66,6 +66,10 @@ func TestFailedGainsAreNotOfferedForExport(t *testing.T) {
 	}
 }
 
+func TestNoGainOverTheBaselineIsSaid(t *testing.T) {
+	shows(t, render(t, handWritten(2, 1, 0.5, "baseline: {K: [[0.5, 0]]}")(t)), "Passed", "little reason to switch")
+}
+
 func TestBaselineIsWrittenAsGains(t *testing.T) {
 	p := handWritten(2, 1, 0.5, "baseline: {K: [[1, 0]], pid: [{input: u0, state: x0, rate: x1, p: 3, i: 0.25, d: 0.1}]}")(t)
 	shows(t, render(t, p), "K for u0 baseline candidate", "error(x0) 4 0.5", "error(x1) 0.1 0", "integral(x0) 0.25 –")

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -180,56 +179,46 @@ func (l learned) responses(s *section) {
 	if len(states) < len(l.g.States) || len(inputs) < len(l.g.Inputs) {
 		text += fmt.Sprintf(" Shown are the %d of %d states that cost most, and the %d of %d inputs that work hardest.", len(states), len(l.g.States), len(inputs), len(l.g.Inputs))
 	}
+	text += cutAtRest(slices.Concat(states, errors, inputs))
 	s.figure("States", text, states...)
 	s.figure("Tracking errors", "Each state less its reference.", errors...)
 	s.figure("Inputs", "", inputs...)
 	l.path(s, task)
 }
 
-// position finds three states that are a place in space, by their names.
-func (l learned) position() (axes [3]int, found bool) {
-	for _, pattern := range []string{"p%s", "%s", "p_%s", "pos_%s", "position_%s"} {
-		for k, axis := range []string{"x", "y", "z"} {
-			name := fmt.Sprintf(pattern, axis)
-			axes[k] = slices.IndexFunc(l.g.States, func(s string) bool { return strings.EqualFold(s, name) })
-		}
-		if !slices.Contains(axes[:], -1) {
-			return axes, true
-		}
-	}
-	return axes, false
-}
-
-func (l learned) path(s *section, task validate.Trace) {
-	axes, found := l.position()
-	if !found {
-		return
-	}
-	var curves []chart.Curve
-	above := chart.Chart{X: chart.Axis{Label: l.state(axes[0])}, Y: chart.Axis{Label: "from above: " + l.state(axes[1])}, Shape: "tall"}
-	miss := chart.Chart{X: timeAxis, Y: chart.Axis{Label: withUnit("distance from the reference", entry(l.g.StateUnits, axes[0])), Log: true}, Shape: "tall"}
-	add := func(style chart.Series, signals [][]float64) {
-		style.X, style.Y = entry(signals, axes[0]), entry(signals, axes[1])
-		curves, above.Series = append(curves, chart.Curve{Series: style, Z: entry(signals, axes[2])}), append(above.Series, style)
-	}
-	for _, c := range l.contenders() {
-		if c.Traces == nil {
-			continue
-		}
-		t, style := c.Traces.Nominal, chart.Series{Name: c.name, Class: c.class, Loose: !finite(c.Cost)}
-		add(style, t.X)
-		style.X, style.Y = t.Time, make([]float64, len(t.Time))
-		for _, i := range axes {
-			for k, e := range errorOf(i)(t) {
-				style.Y[k] = math.Hypot(style.Y[k], e)
+// cutAtRest ends time histories soon after the last of them has come to rest, if
+// that is early in the task, and returns a sentence saying so.
+func cutAtRest(charts []chart.Chart) string {
+	const still, room = 0.01, 1.3 // share of a plot's height; of the time shown
+	var moving, whole float64
+	for _, c := range charts {
+		low, high := math.Inf(1), math.Inf(-1)
+		for _, s := range c.Series {
+			if len(s.X) > 0 && len(s.Y) > 0 && !s.Loose {
+				low, high = min(low, slices.Min(s.Y)), max(high, slices.Max(s.Y))
 			}
 		}
-		miss.Series = append(miss.Series, style)
+		for _, s := range c.Series {
+			for _, v := range [][]float64{s.Y, s.Low} {
+				k := min(len(v), len(s.X)) - 1
+				whole = max(whole, entry(s.X, k))
+				for k > 0 && math.Abs(v[k]-v[len(v)-1]) <= still*(high-low) {
+					k--
+				}
+				moving = max(moving, entry(s.X, k))
+			}
+		}
 	}
-	add(chart.Series{Name: "reference", Class: reference}, task.Ref)
-	space := chart.Space([3]string{l.state(axes[0]), l.state(axes[1]), l.state(axes[2])}, curves)
-	space.Y.Label = "in three dimensions"
-	s.figure("Path", "On "+l.plant()+". Each axis has its own scale.", space, above, miss)
+	if !(moving > 0 && room*moving < whole/2) {
+		return ""
+	}
+	for _, c := range charts {
+		for i, s := range c.Series {
+			end, _ := slices.BinarySearch(s.X, room*moving)
+			c.Series[i].X = s.X[:end]
+		}
+	}
+	return fmt.Sprintf(" Nothing moves in the rest of the %s s.", digits(whole, 2))
 }
 
 // worst shows the candidate's worst sample, by the errors that cost most.
@@ -257,7 +246,9 @@ func (l learned) worst(s *section) {
 		return sum
 	}
 	for _, i := range largest(len(l.g.States), 3, strayed) {
-		charts = append(charts, l.history("error in "+l.state(i), errorOf(i), true))
+		if strayed(i) != 0 {
+			charts = append(charts, l.history("error in "+l.state(i), errorOf(i), true))
+		}
 	}
-	s.figure("", "The errors that cost most on that sample:", charts...)
+	s.figure("", "These errors cost most on that sample."+cutAtRest(charts), charts...)
 }

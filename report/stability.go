@@ -29,6 +29,7 @@ func poleSet(name, class string, kind chart.Kind, poles [][2]float64) chart.Seri
 func planes(sets []chart.Series, dt float64) []chart.Chart {
 	var continuous []chart.Series
 	var speeds []float64
+	slow := 1e-6 / dt // the fastest decay in the second plot
 	for _, set := range sets {
 		z := set
 		set.X, set.Y = nil, nil
@@ -37,14 +38,16 @@ func planes(sets []chart.Series, dt float64) []chart.Chart {
 				set.X, set.Y, speeds = append(set.X, real(p)), append(set.Y, imag(p)), append(speeds, -real(p))
 			}
 		}
-		continuous = append(continuous, set)
+		if continuous = append(continuous, set); len(set.X) > 0 {
+			slow = max(slow, -slices.Max(set.X))
+		}
 	}
 	if len(speeds) == 0 {
 		return nil
 	}
 	slices.Sort(speeds)
-	// Slow is within twice the median rate of decay, and all that do not decay.
-	slow := max(2*speeds[len(speeds)/2], 1e-6/dt)
+	// Slow is each set's slowest, and all within twice the median rate of decay.
+	slow = 1.01 * max(slow, 2*speeds[len(speeds)/2])
 	for _, set := range continuous {
 		for i, re := range set.X {
 			if -re > slow {

@@ -41,7 +41,7 @@ func number[T ~float64](v T) string { return digits(v, 3) }
 // percent writes a share. One that falls short of the whole never reads 100%.
 func percent[T ~float64](share T) string {
 	if share > 0.999 && share < 1 {
-		return digits(100*share, 6) + "%"
+		return digits(min(100*share, 99.99), 4) + "%"
 	}
 	return number(100*share) + "%"
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/hindgain/hindgain/controllers"
+	"github.com/hindgain/hindgain/report/internal/chart"
 	"github.com/hindgain/hindgain/validate"
 )
 
@@ -62,6 +63,22 @@ func TestRunawayFlightsStillWidenTheBand(t *testing.T) {
 	}
 	if b := spread(flights, stateOf(0)); b.Low[0] != 1 || b.Low[1] != 0 || b.Y[1] != 1e6 {
 		t.Errorf("the band runs from %v to %v", b.Low, b.Y)
+	}
+}
+
+func TestPlotsEndSoonAfterRest(t *testing.T) {
+	plot := func(restsAt int) chart.Chart {
+		var s chart.Series
+		for k := range 100 {
+			s.X, s.Y = append(s.X, float64(k)), append(s.Y, float64(max(0, restsAt-k)))
+		}
+		return chart.Chart{Series: []chart.Series{s}}
+	}
+	for restsAt, want := range map[int]int{21: 26, 70: 100} {
+		charts := []chart.Chart{plot(5), plot(restsAt)}
+		if said := cutAtRest(charts); len(charts[0].Series[0].X) != want || (said == "") != (want == 100) {
+			t.Errorf("at rest from %d: %d points are left, want %d; the page says %q", restsAt, len(charts[0].Series[0].X), want, said)
+		}
 	}
 }
 
