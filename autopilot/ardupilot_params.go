@@ -22,8 +22,9 @@ func (ardupilot) axis(p *settings, i int) pid.Axis {
 		InputTC:  p.or("ATC_INPUT_TC", 1/(2+max(p.or("RC_FEEL_RP", 50), 0)/10)), Unshaped: p.or("ATC_RATE_FF_ENAB", 1) == 0}
 	pick := func(rollPitch, yaw float64) float64 { return [...]float64{rollPitch, rollPitch, yaw}[i] }
 	a.InputTC = pick(a.InputTC, p.or("PILOT_Y_RATE_TC", 0))
-	// Late 4.5 releases may have the fix; assuming the delay errs on the safe side.
-	a.StaleTarget = p.before(4, 6) && !p.before(4, 5)
+	// D_FF came with the delay. Late 4.5 releases may have the fix, and so may a
+	// log without a version, but assuming the delay errs on the safe side.
+	a.StaleTarget = p.has(rate+"D_FF") && (p.version == "" || p.before(4, 6))
 	fullCommand := 1.0
 	if oldUnits(p) {
 		rate, angle, a.K, fullCommand = "RATE_"+axis+"_", "STB_"+axis+"_P", oldCommand/oldRate, 1/oldCommand

@@ -35,14 +35,14 @@ type firmware interface {
 	unsupported(*survey, *settings, *Flight) *Refusal
 }
 
-// Settings returns what a current firmware's parameters mean for each axis.
+// Settings returns what parameters mean for each axis, on PX4 1.15 or Copter 4.6.
 func Settings(f pid.Firmware, params map[string]float64) (axes [3]pid.Axis) {
-	var fw firmware = ardupilot{}
+	fw, version := firmware(ardupilot{}), "4.6"
 	if f == pid.PX4 {
-		fw = px4{}
+		fw, version = px4{}, "1.15"
 	}
 	for i := range axes {
-		axes[i] = fw.axis(&settings{values: params}, i)
+		axes[i] = fw.axis(&settings{values: params, version: version}, i)
 	}
 	return axes
 }
