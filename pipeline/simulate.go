@@ -39,12 +39,13 @@ func CollectSim(ctx context.Context, j SimJob) (*collect.Contents, error) {
 	}
 	if multicopter.Is(j.Plant) {
 		return flyMulticopter(ctx, j, s)
-	} else if namedAsLog(j.Out) {
-		return nil, fault.Input("only a plant of kind multicopter writes a flight log; name the output as a .parquet file")
 	}
 	sim, err := plant.Load(j.Plant, s)
 	if err != nil {
 		return nil, err
+	}
+	if namedAsLog(j.Out) {
+		return nil, fault.Input("only a plant of kind multicopter writes a flight log; name the output as a .parquet file")
 	}
 	src, err := collect.Sim(s, sim, j.Seed)
 	if err != nil {

@@ -10,10 +10,11 @@ import (
 func (a *app) sim() *cobra.Command {
 	var job pipeline.SimJob
 	c := &cobra.Command{
-		Use:     "sim PROBLEM",
-		Short:   "Fly a plant under its baseline controller plus exploration noise",
-		Example: "  collect sim problem.yaml --plant plant.yaml --episodes 20 -o run.parquet",
-		Args:    cobra.ExactArgs(1),
+		Use:   "sim PROBLEM",
+		Short: "Fly a plant under its baseline controller plus exploration noise",
+		Example: `  collect sim problem.yaml --plant plant.yaml --episodes 20 -o run.parquet
+  collect sim problem.yaml --plant plant.yaml -o flight.ulg    (a multicopter's own log)`,
+		Args: cobra.ExactArgs(1),
 		RunE: func(c *cobra.Command, args []string) error {
 			job.Problem = args[0]
 			contents, err := pipeline.CollectSim(c.Context(), job)
@@ -21,9 +22,9 @@ func (a *app) sim() *cobra.Command {
 		},
 	}
 	c.Flags().StringVar(&job.Plant, "plant", "", "plant file")
-	c.Flags().IntVar(&job.Episodes, "episodes", 0, "episodes to fly (default the problem file's, or 10)")
+	c.Flags().IntVar(&job.Episodes, "episodes", 0, "episodes to fly (default the problem file's, or 10; a multicopter flies 1)")
 	c.Flags().Uint64Var(&job.Seed, "seed", 0, "random seed")
-	outputFlag(c, &job.Out, "dataset to write")
+	outputFlag(c, &job.Out, "dataset to write, or a multicopter's .ulg or .bin log")
 	required(c, "plant")
 	return c
 }

@@ -7,6 +7,7 @@
 package multicopter
 
 import (
+	"bytes"
 	"cmp"
 	"maps"
 	"math/rand/v2"
@@ -59,16 +60,16 @@ func Example(f pid.Firmware) *Vehicle {
 		Yaw:   controllers.AxisModel{Gain: 14, Lag: 0.035, Delay: 0.006, Lead: 0.09, Drag: 0.4}}
 }
 
-// Is says whether the plant file at path is of kind multicopter. Whoever loads
-// the file reports any fault in it.
+// Is says whether the plant file at path is meant to be of kind multicopter.
+// Whoever loads the file reports any fault in it.
 func Is(path string) bool {
 	var keys map[string]any
 	data, err := config.Read(path, config.MaxYAML)
-	if err != nil || yaml.NewDecoder(config.Text(strings.NewReader(string(data)))).Decode(&keys) != nil {
+	if err != nil || yaml.NewDecoder(config.Text(bytes.NewReader(data))).Decode(&keys) != nil {
 		return false
 	}
 	for key, value := range keys {
-		if text, _ := value.(string); strings.EqualFold(key, "kind") && strings.EqualFold(text, kind) {
+		if text, _ := value.(string); strings.EqualFold(key, "kind") && strings.EqualFold(text, kind) || strings.EqualFold(key, "autopilot") {
 			return true
 		}
 	}
