@@ -56,7 +56,7 @@ func mixed(t testing.TB) report.Page {
 	return p
 }
 
-// longLogs is a tune of many logs, each a day long and in pieces.
+// longLogs is a tune of many logs, each hours long and in pieces.
 func longLogs(t testing.TB) report.Page {
 	p := sticks(t)
 	a, noise := p.Report.Autopilot, jitter(86_400)

@@ -218,12 +218,16 @@ func (l learned) figures(s *section) {
 	signals("RMS effort", neither, l.shownInputs(), l.input, func(s *validate.Score) []problem.Float { return s.Effort })
 	signals("RMS error", lower, l.shownStates(), l.state, func(s *validate.Score) []problem.Float { return s.TrackingError })
 	if l.tracks() {
-		signals("Steady error", lower, l.shownStates(), l.state, func(s *validate.Score) []problem.Float { return s.SteadyError })
+		// Comparing two errors that have both all but vanished would only alarm.
+		lasting := slices.DeleteFunc(l.shownStates(), func(i int) bool {
+			return !slices.ContainsFunc(l.contenders(), func(c contender) bool { return entry(c.SteadyError, i) > 1e-3*entry(c.TrackingError, i) })
+		})
+		signals("Steady error", lower, lasting, l.state, func(s *validate.Score) []problem.Float { return s.SteadyError })
 	}
 	tables = slices.DeleteFunc(tables, func(t table) bool { return len(t.Rows) == 0 })
 	text := "RMS figures are medians over the stable samples; an unstable sample’s cost is ∞."
 	if l.tracks() {
-		text += " Steady error is the RMS over the task’s last quarter, on " + l.plant() + "."
+		text += " Steady error is the RMS over the task’s last quarter, on " + l.plant() + ", where any is left."
 	}
 	for pair := range slices.Chunk(tables, 2) {
 		s.add(block{Text: text, Tables: pair})
