@@ -69,6 +69,7 @@ func (t *trainer) evaluate() Score {
 		model.predict(next, a.w)
 		for r := range costs {
 			var stage [1]float32
+			clear(half.Row(r)[t.integralAt:t.d]) // they steer training, and are no part of the task's cost
 			kernel.MulVec(stage[:], a.w.Row(r), half.Row(r))
 			costs[r] += weight * float64(stage[0])
 		}

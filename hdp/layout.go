@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -53,13 +54,24 @@ func newLayout(s problem.Spec, dt float64, md *model) *layout {
 	l.refAt = len(l.terms)
 	l.layReference()
 	l.integralAt = len(l.terms)
-	for _, loop := range s.Baseline.PID {
-		if i := problem.Index(s.States, loop.State); s.Neural.NeedsBaseline() && loop.I != 0 && !slices.Contains(l.integrated, i) {
-			l.integrated, l.terms = append(l.integrated, i), append(l.terms, controllers.Term{Of: controllers.OfIntegral, Signal: s.States[i]})
+	for i, state := range s.States {
+		inBaseline := slices.ContainsFunc(s.Baseline.PID, func(loop problem.Loop) bool { return loop.I != 0 && strings.EqualFold(loop.State, state) })
+		if l.integralWeight(i) > 0 || inBaseline && s.Neural.NeedsBaseline() {
+			l.integrated, l.terms = append(l.integrated, i), append(l.terms, controllers.Term{Of: controllers.OfIntegral, Signal: state})
 		}
 	}
 	l.d = len(l.terms)
 	return l
+}
+
+// integralWeight returns the cost that learn.integral puts on a state's integral.
+func (l *layout) integralWeight(i int) float64 {
+	for state, seconds := range l.spec.Learn.Integral {
+		if problem.Index(l.spec.States, state) == i {
+			return l.spec.Cost.Q[i][i] / (seconds * seconds)
+		}
+	}
+	return 0
 }
 
 // steps returns the length of the task, bounded to keep evaluation quick.
@@ -171,6 +183,9 @@ func (l *layout) stage() *mat.Dense {
 	cost, h := l.spec.Cost, mat.NewDense(l.d+l.m, l.d+l.m, nil)
 	h.Copy(cost.Q.Dense())
 	lti.Block(h, l.d, l.d, l.m, l.m).Copy(cost.R.Dense())
+	for j, i := range l.integrated {
+		h.Set(l.integralAt+j, l.integralAt+j, l.integralWeight(i))
+	}
 	if cost.Rate != nil {
 		change := mat.NewDense(l.m, l.d+l.m, nil)
 		for i := range l.m {

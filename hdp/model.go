@@ -84,7 +84,14 @@ func fromHistory(a, b *mat.Dense, n, stateLags, inputLags int) *mat.Dense {
 		lti.Block(state, 0, size+lag*m, size, m).Copy(b)
 	}
 	next := lti.Block(state, 0, 0, n, causes)
-	theta := mat.DenseCopyOf(shortestSolution(seen.T(), next.T()).T())
+	// Where history repeats itself, many thetas fit. The one that leans least on
+	// earlier states adds the fewest modes that the plant does not have.
+	lean := slices.Repeat([]float64{1}, seen.RawMatrix().Rows)
+	for i := n; i < inputsAt; i++ {
+		lean[i] = 1e-3
+	}
+	weights := mat.NewDiagDense(len(lean), lean)
+	theta := lti.Product(shortestSolution(lti.Product(weights, seen).T(), next.T()).T(), weights)
 	miss := lti.Product(theta, seen)
 	const roundoff = 1e-9
 	if miss.Sub(miss, next); mat.Norm(miss, 2) > roundoff*mat.Norm(next, 2) {

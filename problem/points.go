@@ -47,8 +47,14 @@ func (r *Reference) resolve(dir string) error {
 
 // parsePoints reads CSV rows of time and value, under an optional header.
 func parsePoints(name string, data []byte) (points Matrix, err error) {
-	reader := csv.NewReader(config.Text(bytes.NewReader(data)))
-	reader.Comment, reader.TrimLeadingSpace, reader.FieldsPerRecord = '#', true, -1
+	text, err := io.ReadAll(config.Text(bytes.NewReader(data)))
+	if err != nil {
+		return nil, fault.Input("%s: %v", name, err)
+	}
+	// Every separator counts alike, so a decimal comma shows as a third column.
+	plain := strings.NewReplacer(";", ",", "\t", ",", "\r\n", "\n", "\r", "\n").Replace(string(text))
+	reader := csv.NewReader(strings.NewReader(plain))
+	reader.TrimLeadingSpace, reader.FieldsPerRecord = true, -1
 	for first := true; ; {
 		cells, err := reader.Read()
 		if err == io.EOF && points != nil {
@@ -58,15 +64,12 @@ func parsePoints(name string, data []byte) (points Matrix, err error) {
 		} else if err != nil {
 			return nil, fault.Input("%s: %v; save it again as CSV", name, err)
 		}
-		for len(cells) > 0 && strings.TrimSpace(cells[len(cells)-1]) == "" {
-			cells = cells[:len(cells)-1] // spreadsheets pad rows
-		}
-		if len(cells) == 0 {
-			continue
+		if cells = slices.DeleteFunc(cells, func(cell string) bool { return strings.TrimSpace(cell) == "" }); len(cells) == 0 {
+			continue // spreadsheets pad rows and columns
 		}
 		line, _ := reader.FieldPos(0)
-		if len(cells) != 2 || strings.ContainsRune(cells[0], ';') || strings.ContainsRune(cells[1], ';') {
-			return nil, fault.Input("%s:%d: give two columns, time and value, with a comma between them and a point for decimals", name, line)
+		if len(cells) != 2 {
+			return nil, fault.Input("%s:%d: has %d entries; give two, time and value, with a point for decimals and at most one header line", name, line, len(cells))
 		}
 		time, errTime := strconv.ParseFloat(strings.TrimSpace(cells[0]), 64)
 		value, errValue := strconv.ParseFloat(strings.TrimSpace(cells[1]), 64)

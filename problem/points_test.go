@@ -39,16 +39,17 @@ task: {reference: {signals: [{state: theta, shape: file, file: climb.csv, size: 
 }
 
 func TestPointsAsPeopleSaveThem(t *testing.T) {
-	for _, text := range []string{climbCSV, "0,0\n1,2\n3,1", "\ufeff0, 0\r\n1, 2 \r\n3, 1\r\n\r\n", "# a climb\n\"t\",\"deg\",\n\"0\",0,\n1,2.0,\n3,1e0,\n,,\n"} {
+	for _, text := range []string{climbCSV, "0,0\n1,2\n3,1", "\ufeff0, 0\r\n1, 2 \r\n3, 1\r\n\r\n", "0;0\r1;2\r3\t1", "\"t\",\"deg\",\n\"0\",0,\n1,2.0,\n3,1e0,\n,,\n"} {
 		if got, err := parsePoints("a.csv", []byte(text)); err != nil || !reflect.DeepEqual(got, Matrix{{0, 0}, {1, 2}, {3, 1}}) {
 			t.Errorf("%q gives %v, %v", text, got, err)
 		}
 	}
 	for text, says := range map[string]string{
 		"":                   "no rows",
-		"t;v\n0;0,5\n":       "a.csv:1: give two columns",
+		"t;v\n0;0,5\n":       "a.csv:2: has 3 entries",
 		"0;0,5\n":            "a point for decimals",
-		"0,0,0\n":            "two columns",
+		"0,0,0\n":            "give two",
+		"0,0\n#N/A,1\n":      "a.csv:2:",
 		"0,O\n1,2\n":         "a.csv:1:",
 		"0,0\n1,NaN\n":       "a.csv:2:",
 		"0,0\n2,1\n1,1\n":    "a.csv:3: time 1",
