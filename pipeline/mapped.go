@@ -78,7 +78,11 @@ func inspectRecording(ctx context.Context, path string) (*collect.Contents, erro
 		c.Dt, c.Seconds = o.Dt, o.Seconds
 	}
 	for _, column := range o.Columns {
-		c.Signals = append(c.Signals, collect.Signal{Name: column.Name, Unit: column.Unit, RMS: column.RMS})
+		if column.Private {
+			c.Notes = append(c.Notes, column.Header+" is a position or an id, so its values are not shown")
+		} else {
+			c.Signals = append(c.Signals, collect.Signal{Name: column.Name, Unit: column.Unit, RMS: column.RMS})
+		}
 	}
 	return c, nil
 }

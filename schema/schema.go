@@ -13,6 +13,7 @@ import (
 	"github.com/hindgain/hindgain/controllers"
 	"github.com/hindgain/hindgain/fault"
 	"github.com/hindgain/hindgain/plant"
+	"github.com/hindgain/hindgain/plant/multicopter"
 	"github.com/hindgain/hindgain/problem"
 )
 
@@ -32,8 +33,7 @@ func For(name string) (s *jsonschema.Schema, err error) {
 		s, err = jsonschema.For[problem.Spec](options)
 		required = []string{"states", "inputs", "cost"}
 	case "plant":
-		s, err = jsonschema.For[plant.File](options)
-		required = []string{"dt"}
+		s, err = plants(options)
 	case "gains", "gain":
 		s, err = jsonschema.For[controllers.Gains](options)
 		name, required = "gain", []string{"format_version", "kind", "dt", "states", "inputs"}
@@ -50,6 +50,17 @@ func For(name string) (s *jsonschema.Schema, err error) {
 		s.Properties["kind"].Enum = []any{controllers.KindLinear, controllers.KindBasis, controllers.KindMLP, controllers.KindPID}
 	}
 	return s, nil
+}
+
+// plants describes a plant file, whose keys depend on its kind.
+func plants(options *jsonschema.ForOptions) (*jsonschema.Schema, error) {
+	usual, err := jsonschema.For[plant.File](options)
+	if err != nil {
+		return nil, err
+	}
+	vehicle, err := jsonschema.For[multicopter.Vehicle](options)
+	isVehicle := &jsonschema.Schema{Required: []string{"kind"}, Properties: map[string]*jsonschema.Schema{"kind": {Enum: []any{"multicopter"}}}}
+	return &jsonschema.Schema{Type: "object", If: isVehicle, Then: vehicle, Else: usual}, err
 }
 
 // special describes the types that read themselves.
@@ -93,7 +104,7 @@ func match(s *jsonschema.Schema, stored bool) {
 	if !stored && len(s.Types) == 2 && s.Types[0] == "null" {
 		s.Type, s.Types = s.Types[1], nil
 	}
-	inner := slices.Concat(s.AnyOf, []*jsonschema.Schema{s.Items, s.AdditionalProperties})
+	inner := slices.Concat(s.AnyOf, []*jsonschema.Schema{s.Items, s.AdditionalProperties, s.Then, s.Else})
 	for _, property := range s.Properties {
 		inner = append(inner, property)
 	}

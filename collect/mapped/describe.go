@@ -23,12 +23,14 @@ type Outline struct {
 // Sketch is the size of one column.
 type Sketch struct {
 	table.Column
-	RMS, Spread float64 // Spread is about the mean; both are zero for a place on the Earth
+	RMS, Spread float64 // Spread is about the mean
+	Private     bool    // it is a place on the Earth or an id, so both are left at zero
 
 	count, first, sum, squares float64
 }
 
-// private matches the columns whose values belong in no output.
+// private matches the columns whose values may belong in no output. A lateral or
+// longitudinal signal shares their names, but moves about zero.
 var private = regexp.MustCompile(`(?i)(^|[^a-z])(lat|lon|lng|long|gps|gnss|ecef|utm|uid|uuid|serial)([^a-z]|$)|latitude|longitude|easting|northing`)
 
 // Describe reads a whole CSV or Parquet table.
@@ -59,10 +61,12 @@ func Describe(ctx context.Context, t *table.Table) (*Outline, error) {
 		o.Unsure = r.unsure(o.Dt)
 	}
 	for i := range o.Columns {
-		if k := &o.Columns[i]; k.count > 0 && !private.MatchString(k.Name) {
+		if k := &o.Columns[i]; k.count > 0 {
 			shift := k.sum / k.count
 			k.Spread = math.Sqrt(max(0, k.squares/k.count-shift*shift))
-			k.RMS = math.Hypot(k.first+shift, k.Spread)
+			if k.RMS = math.Hypot(k.first+shift, k.Spread); k.RMS > 3*k.Spread && private.MatchString(k.Name) {
+				k.Private, k.RMS, k.Spread = true, 0, 0
+			}
 		}
 	}
 	return o, nil

@@ -114,7 +114,7 @@ func (r *recording) survey(ctx context.Context) error {
 	case s.rows == 0 && s.skipped[0] <= s.skipped[1]:
 		return fault.Input("%s runs from %.6g to %.6g s, and log.ranges selects none of that; correct the ranges", path, s.skipped[0], s.skipped[1])
 	case s.rows < 2:
-		return fault.Data("%s has %d rows with a time; record some data first", path, s.rows)
+		return fault.Data("%s has %d rows with a time (and an episode id, if it has that column); record some data first", path, s.rows)
 	case 3*s.takes > 2*s.rows:
 		return fault.Input("%s: column %q goes back, or the episode changes, at most rows; sort the rows by episode and then by rising time", path, clock)
 	}
@@ -124,7 +124,7 @@ func (r *recording) survey(ctx context.Context) error {
 		case 4*tally.repeats > len(tally.steps):
 			return fault.Input("%s: column %q repeats a time in %d of %d samples of %q; export it with more digits, or if the rows are evenly spaced give log: {time: none, dt: SECONDS}", path, clock, tally.repeats, tally.values, t.header)
 		case len(tally.steps) == 0 && (tally.values == 0 || t.signal.role != ref):
-			return fault.Input("%s: column %q has no two values in one episode; record it, or leave %s out of the problem", path, t.header, t.signal.name)
+			return fault.Input("%s: column %q has no two values in one episode; record it, or remove it from the file and the problem", path, t.header)
 		case len(tally.steps) == 0:
 			t.pace = pace{period: math.Inf(1), gap: math.Inf(1)}
 		default:

@@ -6,6 +6,7 @@ import (
 	"hash/fnv"
 	"math"
 	"math/bits"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -145,15 +146,20 @@ func value(cell []byte, mark byte) (float64, bool) {
 	}
 }
 
-// seconds reads a time, counting from 1970 or, if it has no date, from midnight.
+var localDate = regexp.MustCompile(`^\d{1,4}[./-]\d\d?[./-]\d{1,4} +`)
+
+// seconds reads a time, counting from 1970. A date that is not ISO 8601 may have
+// its day or its month first, so it is ignored, and midnight restarts the clock.
 func seconds(text []byte) (float64, bool) {
 	const date = len("2006-01-02")
-	if len(text) > date && text[date] == ' ' {
+	if len(text) > date && text[len("2006")] == '-' && text[date-len("-02")] == '-' && text[date] == ' ' {
 		text[date] = 'T'
+	} else if bytes.IndexByte(text, ' ') > 0 {
+		text = text[len(localDate.Find(text)):]
 	}
 	stamp := strings.TrimSuffix(string(text), " UTC")
 	if strings.IndexByte(stamp, ':') <= len("15") {
-		stamp = "1970-01-01T" + stamp
+		stamp = "2001-01-01T" + stamp
 	}
 	if n := len(stamp); n > date+len("T15:04:05") && !strings.ContainsAny(stamp[date:], "Z+-") {
 		stamp += "Z" // the first layout is much the fastest
@@ -166,9 +172,9 @@ func seconds(text []byte) (float64, bool) {
 	return 0, false
 }
 
-// code returns a number that is equal for equal text.
+// code returns a number that is equal for equal words.
 func code(cell []byte) float64 {
 	hash := fnv.New64a()
-	hash.Write(cell)
+	hash.Write(bytes.Join(bytes.Fields(cell), []byte(" ")))
 	return float64(hash.Sum64() >> 11)
 }

@@ -42,7 +42,7 @@ func openText(path string) (*Table, error) {
 		return nil, err
 	case len(bytes.TrimSpace(text)) == 0:
 		return nil, fault.Input("%s is empty; export the recording again", path)
-	case bytes.IndexByte(text[:min(len(text), 512)], 0) >= 0:
+	case bytes.IndexByte(text[:bytes.IndexAny(append(text, '\n'), "\r\n")], 0) >= 0: // in the first line
 		return nil, fault.Input("%s is not CSV, Parquet, ULog or DataFlash; unpack an archive, or save a spreadsheet as CSV (UTF-8)", path)
 	case len(text) == chunkBytes:
 		text = text[:bytes.LastIndexAny(text, "\r\n")+1]

@@ -99,10 +99,10 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 }
 
 func TestCells(t *testing.T) {
-	const noon = 1772452800 // 2026-03-02 12:00 UTC
+	const noon, anyDay = 1772452800, 978307200 // 2026-03-02 12:00 UTC, and 2001-01-01
 	for cell, want := range map[string]float64{"": math.NaN(), "NaN": math.NaN(), "#DIV/0!": math.NaN(), "n/a": math.NaN(), "-inf": math.NaN(), "TRUE": 1,
 		"2026-03-02T12:00:00.25Z": noon + 0.25, "2026-03-02 12:00:00.5": noon + 0.5, "2026-03-02T13:00:01+01:00": noon + 1,
-		"2026-03-02 12:00:02+00": noon + 2, "9:00:01.5": 9*3600 + 1.5} {
+		"2026-03-02 12:00:02+00": noon + 2, "9:00:01.5": anyDay + 9*3600 + 1.5, "02/03/2026 00:00:07": anyDay + 7} {
 		_, got, err := read(t.Context(), save(t, clean+"0.03,"+cell+",5\n"), "a")
 		if err != nil || fmt.Sprint(got[0][3]) != fmt.Sprint(want) {
 			t.Errorf("%q: %v, %v", cell, got, err)
@@ -122,7 +122,7 @@ func TestBadTextNamesItsPlace(t *testing.T) {
 		clean + "1,2,5,3\n":                       ":5: the row has 4 cells but the header names 3",
 		clean + "1,2\n" + "2,3,4\n":               ":5: the row has 2 cells",
 		clean + "1,2,\"3\n2,3,4\n":                ":5: a quote is never closed",
-		clean + "01/02/2026 10:00:00,1,2\n":       "ISO 8601",
+		clean + "2 Jan 10:00:00,1,2\n":       "ISO 8601",
 		clean + strings.Repeat("1", chunkBytes+9): ":5: the line is over the limit",
 	} {
 		_, _, err := read(t.Context(), save(t, text), "t", "a", "b")
