@@ -2,12 +2,14 @@ package export
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"math"
 	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -206,6 +208,35 @@ func TestStaleVectorsAreRecomputed(t *testing.T) {
 	if _, err := build(t, headerOf(t, g)); err != nil {
 		t.Error(err)
 	}
+}
+
+func TestPythonExampleMatches(t *testing.T) {
+	if exec.Command("python3", "-c", "import numpy").Run() != nil {
+		t.Skip("python3 with NumPy is not installed")
+	}
+	for _, kind := range []string{controllers.KindLinear, controllers.KindBasis, controllers.KindMLP} {
+		g, path := gainsOf(kind, true), filepath.Join(t.TempDir(), "gains.json")
+		// A whole flight tests anti-windup better than the usual few calls.
+		fly(recorder{g, g.Run(g.Limits())})
+		var text bytes.Buffer
+		if err := errors.Join(g.Write(&text), os.WriteFile(path, text.Bytes(), 0o666)); err != nil {
+			t.Fatal(err)
+		}
+		if out, err := exec.Command("python3", "../examples/gains.py", path).CombinedOutput(); err != nil {
+			t.Errorf("%s: %v\n%s", kind, err, out)
+		}
+	}
+}
+
+// recorder keeps each call as a test vector.
+type recorder struct {
+	gains  *controllers.Gains
+	policy controllers.Policy
+}
+
+func (r recorder) Act(u, x, ref []float64) {
+	r.policy.Act(u, x, ref)
+	r.gains.Vectors = append(r.gains.Vectors, controllers.Vector{X: slices.Clone(x), Ref: slices.Clone(ref), U: slices.Clone(u)})
 }
 
 func TestPrefix(t *testing.T) {
