@@ -55,7 +55,7 @@ class Controller:
     def step(self, x: ArrayLike, ref: ArrayLike = 0) -> Vector:
         """Returns the input for the measured state and the reference."""
         state = np.array(x, dtype=float)
-        target = np.zeros_like(state) + ref
+        target = np.zeros_like(state) + np.array(ref, dtype=float)
         now: dict[str, Vector] = {"state": state, "ref": target}
         now["error"], now["integral"] = state - target, self.integral
         now["input"] = np.zeros_like(self.u0)

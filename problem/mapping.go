@@ -11,7 +11,7 @@ import (
 
 // Limits on a mapping's size.
 const (
-	maxSum    = 64 // columns in one signal
+	maxSum    = 512 // columns in all sums together
 	maxRanges = 10_000
 )
 
@@ -100,13 +100,15 @@ func (m Mapping) check(s Spec) error {
 	for _, input := range s.Inputs {
 		keys = append(keys, "dither_"+input)
 	}
-	seen := map[int]bool{}
+	seen, summed := map[int]bool{}, 0
 	for _, name := range slices.Sorted(maps.Keys(m.Signals)) {
 		key, i := "log.signals."+name, Index(keys, name)
 		if seen[i] {
 			return fault.Key(key, "is given twice (letter case is ignored); remove one")
 		}
-		seen[i] = true
+		if seen[i], summed = true, summed+len(m.Signals[name].Sum); summed > maxSum {
+			return fault.Key(key+".sum", "brings the summed columns over the limit of %d", maxSum)
+		}
 		if err := fault.First(CheckName(key, name, keys...), m.Signals[name].check(key, i < len(s.States))); err != nil {
 			return err
 		}
@@ -119,8 +121,8 @@ func (s Source) check(key string, state bool) error {
 	switch {
 	case s.Column != "" && s.Sum != nil:
 		return fault.Key(key, "has both column and sum; give one")
-	case s.Sum != nil && (len(s.Sum) == 0 || len(s.Sum) > maxSum):
-		return fault.Key(key+".sum", "has %d columns; give 1 to %d with their weights, as in {left: 1, right: -1}", len(s.Sum), maxSum)
+	case s.Sum != nil && len(s.Sum) == 0:
+		return fault.Key(key+".sum", "is empty; give columns with their weights, as in {left: 1, right: -1}")
 	case s.Unit != "" && !known:
 		return fault.Key(key+".unit", "%q is not one of %s; convert it with scale", s.Unit, unitNames())
 	case s.Scale != nil && *s.Scale == 0:

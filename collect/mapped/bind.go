@@ -44,6 +44,8 @@ type term struct {
 	weight float64
 	dials  []dial // the ways in which it may wrap around
 	pace          // as surveyed
+	// standing marks a slow reference, which holds for up to its gap whatever follows.
+	standing bool
 }
 
 // recording is one file and how the problem's signals come from it.

@@ -56,7 +56,7 @@ func newGrid(r *recording, meta dataset.Meta, visit func(*dataset.Episode) error
 		if l.track.lanes, g.lanes = append(l.track.lanes, l), append(g.lanes, l); t == r.pacer {
 			g.pacer = l
 		}
-		if !math.IsInf(t.gap, 0) {
+		if !t.standing {
 			g.reach = max(g.reach, t.gap+2*g.dt)
 		}
 	}

@@ -88,7 +88,7 @@ func (l *ledger) notes() (notes []string) {
 		return []string{"no part of it has every signal, so none was used"}
 	}
 	if l.gaps > 0 {
-		notes = append(notes, fmt.Sprintf("%.4g s (%.2g%%) were left out for gaps or empty cells, in %d places from %.6g s on",
+		notes = append(notes, fmt.Sprintf("%.4g s (%.2g%%) were left out for gaps or empty cells, in %d places from %.6g s on; log.gap bridges short ones",
 			l.lost, 100*l.lost/(l.lost+float64(l.steps)*l.dt), l.gaps, l.firstGap))
 	}
 	if l.full {

@@ -284,6 +284,20 @@ func TestSlowColumns(t *testing.T) {
 	}
 }
 
+func TestAReferenceLoggedOnChangeIsHeld(t *testing.T) {
+	changes := []int{0, 30, 50, 90, 700, 730}
+	m := load(t, "", csv("time,a,b,ref_a", 9001, func(k int) []any {
+		if slices.Contains(changes, k) {
+			return []any{float64(k) / 100, k, k, k}
+		}
+		return []any{float64(k) / 100, k, k, ""}
+	}))
+	wantLengths(t, m, 0.01, 9000)
+	if ref := m.Episodes[0].Ref[0]; ref[699] != 90 || ref[700] != 700 || ref[9000] != 730 {
+		t.Errorf("the reference is %v, %v and %v", ref[699], ref[700], ref[9000])
+	}
+}
+
 func TestAngles(t *testing.T) {
 	const n = 600
 	spin := func(k int) float64 { return 1 + 0.05*float64(k) }

@@ -1,9 +1,11 @@
 package mapped
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
+	"sort"
 
 	"github.com/hindgain/hindgain/problem"
 )
@@ -36,6 +38,7 @@ type reader struct {
 	started           bool
 	origin, perSecond float64
 	last, id          float64
+	spans             []problem.Span // the ranges on this clock, by From; To is the furthest so far
 	clock             []float64
 	view              [][]float64
 }
@@ -93,15 +96,25 @@ func present(v float64) bool { return math.Abs(v) <= largest }
 
 // selected says whether log.ranges includes the time t.
 func (rd *reader) selected(t float64) bool {
-	local := func(bound float64) float64 {
-		if bound >= calendar {
-			return bound - rd.origin/rd.perSecond
+	if rd.spans == nil {
+		local := func(bound *float64, absent float64) float64 {
+			if bound == nil {
+				return absent
+			} else if *bound >= calendar {
+				return *bound - rd.origin/rd.perSecond
+			}
+			return *bound
 		}
-		return bound
+		for _, r := range rd.ranges {
+			rd.spans = append(rd.spans, problem.Span{From: local(r.From, math.Inf(-1)) - edge, To: local(r.To, math.Inf(1)) + edge})
+		}
+		slices.SortFunc(rd.spans, func(a, b problem.Span) int { return cmp.Compare(a.From, b.From) })
+		for i := 1; i < len(rd.spans); i++ {
+			rd.spans[i].To = max(rd.spans[i].To, rd.spans[i-1].To)
+		}
 	}
-	return slices.ContainsFunc(rd.ranges, func(r problem.Range) bool {
-		return (r.From == nil || t >= local(*r.From)-edge) && (r.To == nil || t <= local(*r.To)+edge)
-	})
+	begun := sort.Search(len(rd.spans), func(i int) bool { return rd.spans[i].From > t })
+	return begun > 0 && t <= rd.spans[begun-1].To
 }
 
 func (rd *reader) block(block [][]float64) error {

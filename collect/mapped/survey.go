@@ -28,6 +28,7 @@ type pace struct {
 	period  float64 // s
 	gap     float64 // the longest step that is not a gap
 	even    bool
+	erratic bool    // its steps vary severalfold, as when a value is logged only on change
 	quantum float64 // to which the clock was rounded, if that is what makes it uneven
 	hold    float64 // the step of an input that changes less often than it is logged
 }
@@ -144,7 +145,8 @@ func paceOf(steps, holds []float64) (p pace) {
 	median, upper := steps[(len(steps)-1)/2], steps[(len(steps)-1)*3/4]
 	p.gap = min(1.5*upper, 5*median)
 	// 400 Hz on a clock of milliseconds steps by 2 and by 3.
-	low, high := steps[len(steps)/20], steps[(len(steps)-1)*19/20]
+	low, high := steps[len(steps)/20], steps[len(steps)-1-len(steps)/20]
+	p.erratic = high > 3*low
 	if q := math.Pow(10, math.Round(math.Log10(high-low))); high-low > steady*median && low > 1.9*q {
 		whole := func(step float64) bool { return math.Abs(step/q-math.Round(step/q)) < 0.01 }
 		if math.Abs((high-low)/q-1) < 0.01 && whole(low) && whole(high) && whole(median) && whole(upper) {
@@ -248,6 +250,9 @@ func (r *recording) setStep(dt float64) error {
 		// A loss of less than half a step does no harm.
 		if t.gap = max(t.gap, dt/2); r.mapping.Gap > 0 {
 			t.gap = max(r.mapping.Gap, t.period*(1+steady)+t.quantum)
+		}
+		if t.standing = t.signal.role == ref && t.period > 2*dt; t.standing && t.erratic && r.mapping.Gap == 0 {
+			t.gap = math.Inf(1)
 		}
 		if t.signal.role == state && t.period > 1.5*dt {
 			r.note("%s is sampled only every %.3g s, and was interpolated", t.header, t.period)

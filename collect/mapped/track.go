@@ -110,10 +110,13 @@ func (l *lane) interpolated(i int, instant, slack float64) float64 {
 
 // held returns a reference at an instant.
 func (l *lane) held(i int, instant, slack float64) float64 {
-	if i < 0 || instant-l.track.time[i] > slack && instant >= l.track.until(i)-slack {
+	if i < 0 {
 		return math.NaN()
 	}
-	return l.values[i]
+	if age := instant - l.track.time[i]; age <= slack || l.standing && age <= l.gap || instant < l.track.until(i)-slack {
+		return l.values[i]
+	}
+	return math.NaN()
 }
 
 // averaged returns the mean of a held input from one instant to the next, which

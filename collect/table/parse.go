@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
-	"math"
 	"math/bits"
 	"slices"
 	"strings"
@@ -69,28 +68,44 @@ func (p *parser) parse(c *chunk) {
 	}
 }
 
-// plainRow reads a row of bare numbers and empty cells, as nearly all are, and
+// plainRow reads a row that has no quotes and nothing wrong, as nearly all do, and
 // returns where it ends. It leaves any other to anyRow.
 func (p *parser) plainRow(text []byte, i int, block [][]float64, row int) (end int, ok bool) {
-	// Comments, quotes and blank rows start with something else.
+	// Comments and blank rows start with something else.
 	if c := text[i]; c < '+' || c == '`' || c == p.separator || p.separator == ' ' || p.separator == p.mark {
 		return 0, false
 	}
 	separator, last := p.separator, len(p.slots)-1
 	for column, slot := range p.slots {
 		if slot < 0 {
-			i = skip(text, i, separator)
-		} else if block[slot][row], end = decimal(text, i, p.mark); end > i {
-			i = end
+			end = skip(text, i, separator)
 		} else {
-			block[slot][row] = math.NaN()
+			for text[i] == ' ' {
+				i++
+			}
+			var v float64
+			if v, end = decimal(text, i, p.mark); end == i || text[end] != separator && !endsLine(text[end]) {
+				end = skip(text, i, separator)
+				if v, ok = p.value(column, bytes.TrimSpace(text[i:end])); !ok {
+					return 0, false
+				}
+			}
+			block[slot][row] = v
 		}
-		if column == last || text[i] != separator {
-			return i, column == last && endsLine(text[i])
+		if i = end + 1; text[end] != separator {
+			return end, column == last && endsLine(text[end])
 		}
-		i++
 	}
-	return 0, false
+	return i, endsLine(text[i]) // after a separator that ends the row
+}
+
+// value reads one cell of a column.
+func (p *parser) value(column int, cell []byte) (float64, bool) {
+	v, ok := value(cell, p.mark)
+	if !ok && column == p.label {
+		return code(cell), true
+	}
+	return v, ok
 }
 
 // skip returns the position of the next separator, quote or control character.
@@ -126,10 +141,8 @@ func (p *parser) anyRow(text []byte, from int, block [][]float64, row int) (end 
 		if count >= len(p.slots) || p.slots[count] < 0 {
 			continue
 		}
-		v, good := value(cell, p.mark)
-		if !good && count == p.label {
-			v = code(cell)
-		} else if !good && problem == "" {
+		v, good := p.value(count, cell)
+		if !good && problem == "" {
 			problem = p.notNumber(count, cell)
 		}
 		block[p.slots[count]][row] = v

@@ -122,7 +122,7 @@ func TestBadTextNamesItsPlace(t *testing.T) {
 		clean + "1,2,5,3\n":                       ":5: the row has 4 cells but the header names 3",
 		clean + "1,2\n" + "2,3,4\n":               ":5: the row has 2 cells",
 		clean + "1,2,\"3\n2,3,4\n":                ":5: a quote is never closed",
-		clean + "2 Jan 10:00:00,1,2\n":       "ISO 8601",
+		clean + "2 Jan 10:00:00,1,2\n":            "ISO 8601",
 		clean + strings.Repeat("1", chunkBytes+9): ":5: the line is over the limit",
 	} {
 		_, _, err := read(t.Context(), save(t, text), "t", "a", "b")
