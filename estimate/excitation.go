@@ -58,11 +58,15 @@ func allBut(count, i int) []int { return slices.Delete(lsq.Span(0, count), i, i+
 // than the sensor noise on the states that explain the rest. Noise then passes
 // for exploration, and a fit would learn the inverse of the controller.
 func (f *Fit) checkAboveNoise(r lsq.Regression) error {
-	// In the fastest band, the residual is nearly the sensor noise itself.
-	noise, st := r.Noise(f.solution.Coefficients)[0].Gram, f.stats
-	if len(r.Data) == 1 && !st.unexplored {
-		return nil // the residuals are white, or the data too few to tell
+	st := f.stats
+	if st.dithered {
+		return nil
 	}
+	if f.structure.plain() {
+		r = st.plain.regression(f.structure, -1, false)
+	}
+	// In the fastest band, the residual is nearly the sensor noise itself.
+	noise := r.Noise(f.solution.Coefficients)[0].Gram
 	n, size := st.plain.n, st.plain.one()+1
 	var lacking []string
 	for j, name := range st.Meta.Inputs {

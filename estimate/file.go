@@ -34,6 +34,7 @@ type file struct {
 	Rows          int64           `json:"rows"`
 	Episodes      int             `json:"episodes"`
 	Misfit        float64         `json:"misfit"`
+	Dithered      bool            `json:"dithered,omitempty"`
 	Unexplored    bool            `json:"unexplored,omitempty"`
 	Raw           []float64       `json:"raw"`
 	Plain         storedMoments   `json:"plain"`
@@ -74,7 +75,7 @@ func (m *moments) stored() *storedMoments {
 func (st *Statistics) Write(w io.Writer) error {
 	m := st.Meta
 	return config.WriteJSON(w, file{FormatVersion, fileKind, m.Dt, m.States, m.Inputs, m.Problem, st.Data, m.Timeline,
-		st.rows, st.episodes, st.misfit, st.unexplored, triangle(st.raw), *st.plain.stored(), st.history.stored()})
+		st.rows, st.episodes, st.misfit, st.dithered, st.unexplored, triangle(st.raw), *st.plain.stored(), st.history.stored()})
 }
 
 // Parse reads and checks the text of a statistics file; name is used in errors.
@@ -109,7 +110,7 @@ func (f file) statistics() (st *Statistics, err error) {
 		return nil, err
 	}
 	st = &Statistics{Meta: dataset.Meta{Dt: f.Dt, States: f.States, Inputs: f.Inputs, Problem: f.Problem, Timeline: f.Timeline, HasRef: f.Plain.Ref},
-		Data: f.Data, rows: f.Rows, episodes: f.Episodes, misfit: f.Misfit, unexplored: f.Unexplored}
+		Data: f.Data, rows: f.Rows, episodes: f.Episodes, misfit: f.Misfit, dithered: f.Dithered, unexplored: f.Unexplored}
 	plain, err := f.moments("plain", &f.Plain, 1)
 	if err != nil {
 		return nil, err
@@ -190,7 +191,7 @@ func (st *Statistics) Merge(other *Statistics) error {
 	st.plain.add(&other.plain)
 	st.raw.Add(st.raw, other.raw)
 	st.rows, st.episodes = st.rows+other.rows, st.episodes+other.episodes
-	st.misfit, st.unexplored = max(st.misfit, other.misfit), st.unexplored && other.unexplored
+	st.misfit, st.dithered, st.unexplored = max(st.misfit, other.misfit), st.dithered || other.dithered, st.unexplored && other.unexplored
 	st.Data, st.Meta.Timeline = slices.Concat(st.Data, other.Data), slices.Concat(st.Meta.Timeline, other.Meta.Timeline)
 	return nil
 }

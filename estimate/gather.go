@@ -35,8 +35,9 @@ type Statistics struct {
 	history *moments
 	// misfit is the plain model's, per degree of freedom; 0 if it was not measured.
 	misfit float64
-	// unexplored says that the data are noisy, and the inputs follow from the states.
-	unexplored bool
+	// Of noisy data, dithered says that they record exploration on every input,
+	// and unexplored that the inputs follow from the states.
+	dithered, unexplored bool
 }
 
 // moments are those of a layout's columns, in one fold or two.

@@ -43,7 +43,7 @@ func (st *Statistics) probe(ctx context.Context, s problem.Spec, sample *dataset
 	if err != nil {
 		return err
 	}
-	st.unexplored = source.unexplored && !exact
+	st.dithered, st.unexplored = source.name == "dither" && len(source.signals) == st.plain.m, source.unexplored && !exact
 	l := layout{n: st.plain.n, m: st.plain.m, Instruments: source.name, Signals: len(source.signals)}
 	if !asked {
 		screen, err := source.gather(ctx, l, 1, sample)
