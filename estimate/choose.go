@@ -43,6 +43,10 @@ var families = []family{{0, 1, false, false}, {0, 1, true, false}, {0, 1, true, 
 // and margin of the least.
 const simplerFactor, simplerMargin = 1.2, 10
 
+// plainRatio is the misfit below which a model needs no history. Sensor noise
+// under feedback can raise a true model's this far.
+const plainRatio = 1.5
+
 // candidate is a family's best structure, and its misfit on held-out data.
 type candidate struct {
 	structure
@@ -145,7 +149,9 @@ func (m *moments) choose(ctx context.Context, learn problem.Learn, form Form) (c
 	}
 	near := func(c, other candidate) bool { return c.score <= simplerFactor*other.score+simplerMargin }
 	best := slices.MinFunc(allowed, func(a, b candidate) int { return cmp.Compare(a.score, b.score) })
-	best = allowed[max(0, slices.IndexFunc(allowed, func(c candidate) bool { return near(c, best) }))]
+	best = allowed[max(0, slices.IndexFunc(allowed, func(c candidate) bool {
+		return near(c, best) || !c.hidden() && c.misfit.Ratio() < plainRatio
+	}))]
 	for _, c := range allowed {
 		if c.family != best.family && near(c, best) {
 			rivals = append(rivals, c.structure)

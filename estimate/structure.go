@@ -118,7 +118,10 @@ func (m *moments) regression(s structure, fold int, instrumented bool) lsq.Regre
 	mix = lsq.Submatrix(mix, lsq.Span(0, rows), used)
 	r := lsq.Regression{Data: data.Select(used).Mix(mix), Regressors: rows - m.n}
 	if instrumented {
-		r.Explained = explained.Select(used).Mix(mix)
+		// Earlier states give weak instruments far more directions to go astray in.
+		if r.Explained, r.Fallback = explained.Select(used).Mix(mix), 0.1; s.order == 0 {
+			r.Fallback = 0.02
+		}
 	}
 	return r
 }

@@ -16,9 +16,6 @@ const (
 	// shrinkage of the residuals' correlations keeps a nearly noise-free
 	// combination of responses from taking all the weight.
 	shrinkage = 0.05
-	// fallback is the weight of plain least squares beside the instruments. It
-	// settles the directions in which they are too weak to.
-	fallback = 0.1
 	// maxJoint bounds the unknowns that are solved for together.
 	maxJoint = 400
 )
@@ -31,7 +28,10 @@ type Regression struct {
 	Data Bands
 	// Explained, if not nil, is the part of Data that instruments explain, and
 	// makes the estimate two-stage least squares.
-	Explained  Bands
+	Explained Bands
+	// Fallback is the weight of plain least squares beside the instruments. It
+	// settles the directions in which they are too weak to.
+	Fallback   float64
 	Regressors int
 	// Tolerance is the share of a response's RMS below which a residual counts as exact.
 	Tolerance float64
@@ -52,7 +52,7 @@ func (r Regression) Solve() Solution {
 		moments = make(Bands, len(r.Data))
 		for b, band := range r.Data {
 			var own mat.Dense
-			own.Scale(fallback, band.Gram)
+			own.Scale(r.Fallback, band.Gram)
 			moments[b] = Band{0, &own}.plus(r.Explained[b])
 		}
 	}
