@@ -172,7 +172,10 @@ func (l *Loop) Set(a pid.Axis) {
 		} else {
 			difference := scale(1-back, a.LoopHz)
 			l.sensed[i] = all * lowPass(miss, back) * l.errorNotch[i]
-			forward = (l.sensed[i] + complex(a.FF, 0) + scale(difference, a.DFF)) * lowPass(target, back) * l.targetNotch[i]
+			if forward = l.sensed[i]; a.StaleTarget {
+				forward *= back
+			}
+			forward = (forward + complex(a.FF, 0) + scale(difference, a.DFF)) * lowPass(target, back) * l.targetNotch[i]
 			// The rate loop runs first, on the setpoint of the step before.
 			if l.angle[i] = scale(forward*back, a.AngleP); !a.Unshaped {
 				feed = forward * difference

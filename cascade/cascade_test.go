@@ -24,13 +24,15 @@ var (
 func TestFrequencyResponseMatchesTheFirmwareLawInTime(t *testing.T) {
 	yaw := px4
 	yaw.Yaw, yaw.OutputHz, yaw.D, yaw.AngleP = true, 2, 0, 2
+	stale := arduPilot
+	stale.StaleTarget = true
 	flexible := frame
 	flexible.ModeHz, flexible.ModeDamping, flexible.ModeShare = 18, 0.05, 0.1
 	for name, c := range map[string]struct {
 		law   pid.Axis
 		model controllers.AxisModel
 	}{
-		"px4": {px4, frame}, "ardupilot": {arduPilot, frame}, "resonance": {px4, flexible},
+		"px4": {px4, frame}, "ardupilot": {arduPilot, frame}, "ardupilot 4.5": {stale, frame}, "resonance": {px4, flexible},
 		"px4 yaw":  {yaw, controllers.AxisModel{Gain: 20, Lag: 0.03, Lead: 0.1, Delay: 0.006, Drag: 0.5}},
 		"lag-free": {arduPilot, controllers.AxisModel{Gain: 200, Delay: 0.0005, Drag: 0.1}},
 	} {

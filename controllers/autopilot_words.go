@@ -17,6 +17,7 @@ func (a *Autopilot) words() (law string, notes []string) {
 		"A filter at f Hz is y += (x - y) dt/(dt + 1/(2 pi f)); f = 0 bypasses it. A limit of 0 is none, but for i_max.",
 		"S starts at 0, stays within ±i_max, and does not grow towards a limit of ±1 that the previous u passed. Clip u to ±1.",
 		"d_second_order makes the filter at d_hz a Butterworth. target_notch and error_notch, where present, precede the filters at target_hz and error_hz.",
+		"stale_target makes e use the T of the call before.",
 		"A flight controller needs only autopilot.axes[].params. Each row of held_out_models is gain, lag_s, delay_s, lead_s, drag_per_s, then any mode_hz, mode_damping, mode_share.",
 	}
 	if a.Firmware == pid.PX4 {

@@ -17,7 +17,9 @@ const (
 	// rate forward, and error could otherwise be bought with any amount of it:
 	// 1% more slew must cut the error by this many per cent. Yaw's costs more,
 	// since it takes much of the motors' range for little torque.
-	effortWeight, yawEffortWeight = 0.65, 1.0
+	effortWeight, yawEffortWeight = 0.7, 1.08
+	// freeSlew, in full ranges per second, is too little to be worth saving.
+	freeSlew = 0.25
 	// gainSpread is how far battery, payload and air move the plant's gain on an
 	// ordinary day. The error is averaged over it, so that feed-forward is not
 	// matched to one flight.
@@ -203,9 +205,16 @@ func (d *designer) judge(law *pid.Axis) float64 {
 		if law.Yaw {
 			weight = yawEffortWeight
 		}
-		cost = math.Log(math.Hypot(d.loop.Perform(d.plant, gainSpread).Error, d.loop.Perform(d.plant, 1/gainSpread).Error)) + weight*math.Log(f.Slew)
+		cost = math.Log(math.Hypot(d.loop.Perform(d.plant, gainSpread).Error, d.loop.Perform(d.plant, 1/gainSpread).Error)) + weight*math.Log(math.Hypot(f.Slew, freeSlew))
 		// Saving effort is no reason to fly little better than before.
 		cost += 2 * math.Log(max(1, f.Error/(0.95*worthwhile*d.flownError)))
+	}
+	// Attitude P trades against I along a nearly flat valley. A slight pull to
+	// the flown value lets like flights give like gains.
+	if d.flown.AngleP > 0 && law.AngleP > 0 {
+		const pull = 0.03
+		away := math.Log(law.AngleP / d.flown.AngleP)
+		cost += pull * away * away
 	}
 	return cost + penalty*excess
 }
