@@ -67,6 +67,13 @@ func greedy(s *mat.Dense, m int) (*mat.Dense, error) {
 	return lti.Greedy(lti.Block(s, d, d, m, m), lti.Block(s, d, 0, m, d))
 }
 
+// typical returns the mean of a quadratic form, in the terms or in the whole
+// point, over the data.
+func (t *trainer) typical(form *mat.Dense) float64 {
+	size, _ := form.Dims()
+	return mat.Trace(lti.Product(form, lti.Block(t.spread, 0, 0, size, size)))
+}
+
 // pointOf returns [I; -k], which maps f to its point under u = -kf.
 func pointOf(k *mat.Dense) *mat.Dense {
 	var point, minus mat.Dense
@@ -110,7 +117,7 @@ func (t *trainer) start(ctx context.Context, q *quadraticProblem, stage *mat.Den
 		further := quadraticProblem{ahead: t.model.atRest(), inputs: t.m, gamma: math.Pow(q.gamma, 0.25)}
 		best, unsolvable := further.solve(ctx, stage, nil)
 		ours, unstable := further.solve(ctx, stage, start.k)
-		if unsolvable != nil || unstable == nil && t.stabilises(start.k) && mat.Trace(ours.p) <= tolerated*mat.Trace(best.p) {
+		if unsolvable != nil || unstable == nil && t.stabilises(start.k) && t.typical(ours.p) <= tolerated*t.typical(best.p) {
 			return start, ctx.Err()
 		}
 		q.gamma = further.gamma
@@ -121,21 +128,26 @@ func (t *trainer) start(ctx context.Context, q *quadraticProblem, stage *mat.Den
 // pressing limit. Its value is large in just those directions that lead to one.
 func (t *trainer) withLimits(stage *mat.Dense) *mat.Dense {
 	charged := t.nearness(false)
-	charged.Scale(mat.Trace(stage), charged)
+	charged.Scale(t.typical(stage), charged)
 	charged.Add(charged, stage)
 	return charged
 }
 
-// lens dims the directions in which the value p is nearly flat, such as a slow
-// drift of speed. The quadratic solution is right along those, and a network
-// that saw them in full would turn its own noise into steady error.
-func lens(p *mat.Dense) nn.Matrix {
-	faint := 0.03 * mat.Trace(p)
-	return spectral(p, func(v float64) float64 { return math.Sqrt(v / (v + faint + math.SmallestNonzeroFloat64)) })
+// lens whitens inputs of the given covariance, but dims the directions in which
+// the value p is nearly flat, such as a slow drift of speed. The quadratic
+// solution is right along those, and a network that saw them in full would turn
+// its own noise into steady error. Its square is (spread + faint·p⁻¹)⁻¹.
+func lens(p, spread *mat.Dense) nn.Matrix {
+	half := squareRoot(p)
+	seen := lti.Product(half, spread, half)
+	faint := 0.03*mat.Trace(seen) + math.SmallestNonzeroFloat32
+	return single(squareRoot(lti.Product(half, spectral(seen, func(v float64) float64 { return 1 / (v + faint) }), half)))
 }
 
+func squareRoot(p *mat.Dense) *mat.Dense { return spectral(p, math.Sqrt) }
+
 // spectral applies f to the eigenvalues of the symmetric p, negative ones as zero.
-func spectral(p *mat.Dense, f func(float64) float64) nn.Matrix {
+func spectral(p *mat.Dense, f func(float64) float64) *mat.Dense {
 	var eigen mat.EigenSym
 	var vectors mat.Dense
 	eigen.Factorize(lti.Symmetric(p), true)
@@ -144,5 +156,5 @@ func spectral(p *mat.Dense, f func(float64) float64) nn.Matrix {
 	for i, v := range values {
 		values[i] = f(max(v, 0))
 	}
-	return single(lti.Product(&vectors, mat.NewDiagDense(len(values), values), vectors.T()))
+	return lti.Product(&vectors, mat.NewDiagDense(len(values), values), vectors.T())
 }

@@ -5,6 +5,8 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/hindgain/hindgain/dataset"
 	"github.com/hindgain/hindgain/internal/stream"
 )
@@ -89,28 +91,30 @@ func (l *layout) command(f []float64, rng *rand.Rand) {
 	}
 }
 
-// scales returns the RMS of each entry of a drawn point. A signal that never
-// moved gets 1.
-func (r *replay) scales() []float64 {
+// scales returns the RMS of each entry of a drawn point, or 1 if it never moved,
+// and the mean of wwᵀ once points are divided by that.
+func (r *replay) scales() (rms []float64, spread *mat.Dense) {
 	const draws = 4096
-	rng, w, rms := stream.New(0, "neural scales", 0), make([]float64, r.d+r.m), make([]float64, r.d+r.m)
+	rng, size := stream.New(0, "neural scales", 0), r.d+r.m
+	w, spread := mat.NewVecDense(size, nil), mat.NewDense(size, size, nil)
 	for range draws {
-		r.draw(w, rng)
-		for i, v := range w {
-			rms[i] += v * v / draws
-		}
+		r.draw(w.RawVector().Data, rng)
+		spread.RankOne(spread, 1./draws, w, w)
 	}
+	// The task may start further out than the data ever went.
 	for i, initial := range r.spec.TaskInitial() {
-		rms[i] = max(rms[i], math.Pow(math.Hypot(initial, r.spec.Task.Start.At(i))/2, 2))
+		spread.Set(i, i, max(spread.At(i, i), math.Pow(math.Hypot(initial, r.spec.Task.Start.At(i))/2, 2)))
 	}
-	for i, square := range rms {
-		if rms[i] = math.Sqrt(square); square == 0 {
-			rms[i] = 1
+	for i := range size {
+		if spread.At(i, i) == 0 {
+			spread.Set(i, i, 1)
 		}
+		rms = append(rms, math.Sqrt(spread.At(i, i)))
 	}
 	// Earlier inputs share the input's scale, so that the rate limit can compare them.
 	for i := r.inputsAt; i < r.refAt; i++ {
 		rms[i] = rms[r.d+(i-r.inputsAt)%r.m]
 	}
-	return rms
+	spread.Apply(func(i, j int, v float64) float64 { return v / (rms[i] * rms[j]) }, spread)
+	return rms, spread
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/hindgain/hindgain/estimate"
 	"github.com/hindgain/hindgain/fault"
 	"github.com/hindgain/hindgain/internal/stream"
+	"github.com/hindgain/hindgain/numeric/lti"
 	"github.com/hindgain/hindgain/numeric/nn"
 	"github.com/hindgain/hindgain/problem"
 )
@@ -30,7 +31,8 @@ type trainer struct {
 	replay  *replay
 	latest  *replay // the episode just flown, when adapting
 	scale   []float64
-	unit    float64
+	spread  *mat.Dense // the mean of wwᵀ over scaled points
+	unit    float64    // a typical value
 	gamma   float32
 	initial []float64 // deviations of the task's first error
 
@@ -89,6 +91,11 @@ func newTrainer(ctx context.Context, name string, s problem.Spec, src dataset.So
 		}
 	}
 	quadratic.ahead = ahead.atRest()
+	terms := lti.Block(t.spread, 0, 0, t.d, t.d)
+	judged := terms
+	if t.modelFree {
+		judged = lti.Product(quadratic.ahead, t.spread, quadratic.ahead.T())
+	}
 	start, err := t.start(ctx, &quadratic, stage)
 	if err != nil {
 		return nil, err
@@ -101,21 +108,20 @@ func newTrainer(ctx context.Context, name string, s problem.Spec, src dataset.So
 	if err != nil {
 		return nil, err
 	}
-	t.strain = spectral(strain.critic, math.Sqrt)
-	law, err := t.newLaw(start.k, lens(view.p))
+	t.strain = single(squareRoot(strain.critic))
+	law, err := t.newLaw(start.k, lens(view.p, terms))
 	if err != nil {
 		return nil, err
 	}
-	// Scaled terms have unit RMS, so this makes a typical value about 1.
-	t.unit, t.gamma = mat.Trace(start.p), float32(quadratic.gamma)
+	t.unit, t.gamma = t.typical(start.p), float32(quadratic.gamma)
 	stage.Scale(1/t.unit, stage)
 	start.critic.Scale(1/t.unit, start.critic)
-	t.stage, t.root = single(stage), spectral(start.critic, math.Sqrt)
+	t.stage, t.root = single(stage), single(squareRoot(start.critic))
 
 	rows, size := t.options.Batch, t.root.Rows
 	t.actor, t.batch = law.newActor(rows), newBatch(rows, t.d, t.m, size)
 	t.ahead, t.rolling = ahead.newPredictor(rows), t.model.newPredictor(rows)
-	t.criticNet = nn.New(stream.New(seed, "neural critic", 0), lens(view.critic), t.options.Hidden, t.options.Hidden, size)
+	t.criticNet = nn.New(stream.New(seed, "neural critic", 0), lens(view.critic, judged), t.options.Hidden, t.options.Hidden, size)
 	t.critic = d.newCritic(t.criticNet, t.root, rows)
 	rng := stream.New(seed, "neural rollouts", 0)
 	for r := range rows {
@@ -141,7 +147,8 @@ func (t *trainer) learnModel(ctx context.Context, s problem.Spec, src dataset.So
 		return nil, fault.Data("the data hold no transition to learn from; record longer episodes")
 	}
 	t.fit.Rows, t.fit.Episodes = t.replay.transitions, t.replay.episodes
-	t.scale, t.point, t.following = t.replay.scales(), make([]float64, t.d+t.m), make([]float64, t.d)
+	t.scale, t.spread = t.replay.scales()
+	t.point, t.following = make([]float64, t.d+t.m), make([]float64, t.d)
 	if s.Neural.NetworkModel() {
 		if md.theta, err = t.replay.fitLinear(); err != nil {
 			return nil, err
@@ -219,7 +226,7 @@ func (t *trainer) newLaw(optimal *mat.Dense, lens nn.Matrix) (*law, error) {
 		// The network must be able to overrule the optimal gain, even where that
 		// asks for three times its RMS and far more than the limits allow.
 		bound := max(-lo, hi)
-		if asked := 3 * mat.Norm(optimal.RowView(i), 2); math.IsInf(bound, 0) {
+		if asked := 3 * math.Sqrt(t.typical(lti.Product(optimal.RowView(i), optimal.RowView(i).T()))); math.IsInf(bound, 0) {
 			bound = asked
 		} else if t.options.Linear == problem.LinearOptimal {
 			bound += asked
