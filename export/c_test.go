@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -75,7 +76,8 @@ func autopilotOf(firmware pid.Firmware) *controllers.Gains {
 	g.K, g.Autopilot = nil, &controllers.Autopilot{Aircraft: controllers.Aircraft{Firmware: firmware}}
 	for i := range 3 {
 		law := pid.Axis{Firmware: firmware, Yaw: i == 2, LoopHz: 1 / dt, K: 1.1, P: 0.6, I: 0.5, D: 0.004, FF: 0.02, DFF: 0.001, AngleP: 4 + float64(i), IMax: 0.05,
-			DHz: 20, TargetHz: 15, ErrorHz: 30, OutputHz: 25, DSecondOrder: i == 1, Unshaped: i == 1, RateMax: 3, YawWeight: 0.4, AccelMax: 10, PDMax: 1.5,
+			DHz: 20, TargetHz: 15, ErrorHz: 30, OutputHz: 25, DSecondOrder: i == 1, Unshaped: i == 1, StaleTarget: i == 0, RateMax: 3, YawWeight: 0.4, AccelMax: 10, PDMax: 1.5,
+			GyroHz: 40, Notches: []pid.Notch{{Hz: 25, BandwidthHz: 5}}, InputTC: 0.1, SlewMax: 5,
 			TargetNotch: &pid.Notch{Hz: 30, BandwidthHz: 8}, ErrorNotch: &pid.Notch{Hz: 35, BandwidthHz: 5, DepthDB: 20}}
 		g.Autopilot.Axes[i] = controllers.Axis{Finding: controllers.Finding{Name: hostile[i], Verdict: controllers.Refused}, Flown: law, Proposed: law}
 	}
@@ -188,6 +190,16 @@ func TestCMatchesGoInClosedLoop(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// The cascade is written in Go and again in C, so a new setting must reach both.
+func TestEverySettingOfTheCascadeIsCompared(t *testing.T) {
+	axes := autopilotOf(pid.ArduPilot).Autopilot.Axes
+	for field := range reflect.TypeFor[pid.Axis]().Fields() {
+		if !slices.ContainsFunc(axes[:], func(a controllers.Axis) bool { return !reflect.ValueOf(a.Proposed).FieldByIndex(field.Index).IsZero() }) {
+			t.Errorf("set %s in autopilotOf, and in cascade.tmpl if the law reads it", field.Name)
+		}
 	}
 }
 
