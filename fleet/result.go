@@ -108,7 +108,9 @@ func OfFit(g *controllers.Gains, r *validate.Report) Result {
 }
 
 // Usable says whether the result holds gains that may be flown.
-func (r *Result) Usable() bool { return r.Verdict == Tuned || r.Verdict == Confirmed || r.Verdict == Passed }
+func (r *Result) Usable() bool {
+	return r.Verdict == Tuned || r.Verdict == Confirmed || r.Verdict == Passed
+}
 
 // Vehicle is the logs of one vehicle.
 type Vehicle struct {

@@ -25,7 +25,9 @@ const (
 )
 
 // batchFiles are all the files that work on a log may write.
-func batchFiles() []string { return slices.Concat(tuneOptional(), []string{batchData, tunePage, tuneReport}) }
+func batchFiles() []string {
+	return slices.Concat(tuneOptional(), []string{batchData, tunePage, tuneReport})
+}
 
 // find lists the logs beneath the folder, as sorted paths with forward slashes.
 func (b *batch) find() (names []string, err error) {

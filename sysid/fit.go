@@ -266,4 +266,3 @@ func (s *Spectra) discountUpsets(moments []moment, model controllers.AxisModel) 
 		}
 	}
 }
-

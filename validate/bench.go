@@ -136,9 +136,12 @@ func (b *bench) fly(ctx context.Context, e entrant, sample, start int, watch fun
 	miss, change, previous := make([]float64, n), make([]float64, m), make([]float64, m)
 	weight, gamma := b.perStep, cost.Gamma(b.sim.Dt)
 	// A loop that is stable near rest can still be lost once it saturates. It
-	// shows as a late error far above anything early or asked for.
-	const lost = 25
-	early, late := b.reach, 0.0
+	// shows as a last error far above anything early or asked for, or as a last
+	// quarter spent at a limit with a large error that does not shrink. The
+	// thresholds are on squared errors.
+	const lost, large, shrunk = 25, 0.01, 0.9
+	early, late, last, pinned := b.reach, 0.0, 0.0, true
+	lastQuarter := b.steps * 3 / 4
 	flight, ahead := plant.TaskFlight(b.spec, b.sim.Dt, e.policy(), b.start(start)), b.path
 	if ahead != nil {
 		flight.Reference = func(ref []float64) { ahead = ahead[copy(ref, ahead):] }
@@ -155,8 +158,11 @@ func (b *bench) fly(ctx context.Context, e entrant, sample, start int, watch fun
 		if stage > early && 2*s.K <= b.steps {
 			early = stage
 		}
-		if s.U == nil {
+		if s.K == lastQuarter {
 			late = stage
+		}
+		if s.U == nil {
+			last = stage
 			return true
 		}
 		for i, v := range miss {
@@ -172,11 +178,13 @@ func (b *bench) fly(ctx context.Context, e entrant, sample, start int, watch fun
 		o.cost += weight * (stage + r.of(s.U) + rate.of(change))
 		if weight *= gamma; b.actuator.Saturated(s.U, previous) {
 			o.saturation++
+		} else if s.K >= lastQuarter {
+			pinned = false
 		}
 		copy(previous, s.U)
 		return s.K&0xffff != 0 || ctx.Err() == nil
 	})
-	if !finished || math.IsNaN(o.cost) || late > lost*early {
+	if !finished || math.IsNaN(o.cost) || last > lost*early || pinned && last > large*early && last > shrunk*late {
 		return unstable
 	}
 	o.saturation /= float64(b.steps)

@@ -103,7 +103,7 @@ func (r *Report) judge(gates problem.Gates, replay *int) {
 	if r.Baseline != nil {
 		ours, theirs := float64(c.CostQuantiles.P50), float64(r.Baseline.CostQuantiles.P50)
 		gate := Gate{"cost", ours <= ratio*theirs && !math.IsInf(ours, 0), problem.Float(ours / theirs), ratio,
-			fmt.Sprintf("the median cost is %.3g times the baseline's (%.4g allowed)", ours/theirs, ratio)}
+			fmt.Sprintf("the median cost is %#.4g times the baseline's (%.4g allowed)", ours/theirs, ratio)}
 		if math.IsInf(ours, 0) {
 			gate.Detail = "the median sample is unstable, so it has no cost"
 		} else if math.IsInf(theirs, 0) {
@@ -126,7 +126,7 @@ func (r *Report) judge(gates problem.Gates, replay *int) {
 	r.Verdict = fmt.Sprintf("Passed: %d of %d held-out samples are stable", c.Stable.Count, r.Samples)
 	if r.Baseline != nil {
 		if ratio := r.Gates[2].Value; ratio > 0 {
-			r.Verdict += fmt.Sprintf(", at %.3g times the baseline's median cost", ratio)
+			r.Verdict += fmt.Sprintf(", at %#.3g times the baseline's median cost", ratio)
 		}
 	}
 	r.Verdict += "."

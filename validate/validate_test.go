@@ -84,6 +84,8 @@ func TestGates(t *testing.T) {
 		{0.9, "", "A: [[1.2]]\ndelay: 2", false, "unstable", ""},
 		// Stable near rest, but lost once the input saturates.
 		{0.5, "limits: {max: 0.001}\ntask: {initial: 1, seconds: 60}", "A: [[1.01]]", false, "stable", ""},
+		// Held at a limit, far from its reference.
+		{0.5, "limits: {max: 0.1}\ntask: {reference: {signals: [{state: x, shape: step, size: 5}]}}", "A: [[0.9]]", false, "unstable", ""},
 	} {
 		r := run(t, c.k, c.problem, c.plant, Options{Samples: 100})
 		if r.Passed != c.passed || !strings.Contains(r.Verdict, c.verdict) || !strings.Contains(strings.Join(r.Relaxed, ""), c.relaxed) {
