@@ -24,8 +24,9 @@ type model struct {
 }
 
 // newModel rewrites a state-space model with n measured states for steps of
-// dt, keeping at least the given number of earlier inputs.
-func newModel(d problem.Model, n int, dt float64, inputLags int) (*model, error) {
+// dt, keeping at least the given number of earlier inputs. An input whose effect
+// has faded to the given share may be forgotten.
+func newModel(d problem.Model, n int, dt float64, inputLags int, faded float64) (*model, error) {
 	a, b := d.A.Dense(), d.B.Dense()
 	size, m := b.Dims()
 	offset := mat.NewDense(size, 1, slices.Clone(d.Offset))
@@ -49,26 +50,55 @@ func newModel(d problem.Model, n int, dt float64, inputLags int) (*model, error)
 	}
 	offset.Scale(-1, offset)
 	trim := mat.Col(nil, 0, shortestSolution(balance, offset))[size-n:]
-	// A delay needs earlier inputs alone, so deepen those first.
+	// Earlier states bring their noise with them, magnified, so earlier inputs
+	// are tried first.
+	if theta, lags := fromInputs(a, b, n, inputLags, faded); theta != nil {
+		return &model{theta, 0, lags, trim, size > n}, nil
+	}
 	for stateLags := 0; stateLags <= min(size-n, problem.MaxOrder); stateLags++ {
 		for lags := max(inputLags, stateLags); lags <= min(max(inputLags, size-n), maxLags); lags++ {
 			if theta := fromHistory(a, b, n, stateLags, lags); theta != nil {
-				return &model{theta, stateLags, lags, trim, size > n}, nil
+				return &model{theta, stateLags, lags, trim, true}, nil
 			}
 		}
 	}
 	return nil, fault.Data("the model's hidden states cannot be recovered from recent samples; add them to the problem's states, or state a smaller model")
 }
 
+// fromInputs returns theta and its input lags for a model whose hidden states,
+// if any, are moved by the inputs alone, as a delay's or an actuator's are. It
+// keeps lags until their effect has faded to the given share, and returns nil
+// if it never does.
+func fromInputs(a, b *mat.Dense, n, least int, faded float64) (theta *mat.Dense, lags int) {
+	size, m := b.Dims()
+	var effects []*mat.Dense // on x⁺, of each earlier input
+	if h := size - n; h > 0 {
+		reach, own, driven := mat.DenseCopyOf(lti.Block(a, 0, n, n, h)), lti.Block(a, n, n, h, h), lti.Block(b, n, 0, h, m)
+		if mat.Norm(lti.Block(a, n, 0, h, n), 1) != 0 || !lti.Stable(own) {
+			return nil, 0
+		}
+		for limit := faded * mat.Norm(reach, 2); len(effects) == 0 || mat.Norm(reach, 2) > limit; reach = lti.Product(reach, own) {
+			if effects = append(effects, lti.Product(reach, driven)); len(effects) > maxLags {
+				return nil, 0
+			}
+		}
+		// The oldest takes the rest as well, which keeps the steady gain exact.
+		last := effects[len(effects)-1]
+		last.Add(last, lti.Product(reach, shortestSolution(lti.Close(lti.Identity(h), lti.Identity(h), own), driven)))
+	}
+	lags = max(least, len(effects))
+	theta = mat.NewDense(n, n+(lags+1)*m, nil)
+	theta.Copy(lti.Block(a, 0, 0, n, n))
+	for i, effect := range effects {
+		lti.Block(theta, 0, n+i*m, n, m).Copy(effect)
+	}
+	lti.Block(theta, 0, n+lags*m, n, m).Copy(b)
+	return theta, lags
+}
+
 // fromHistory returns theta for the given lags, or nil if they do not determine x⁺.
 func fromHistory(a, b *mat.Dense, n, stateLags, inputLags int) *mat.Dense {
 	size, m := b.Dims()
-	if size == n {
-		theta := mat.NewDense(n, n+(inputLags+1)*m, nil)
-		theta.Copy(a)
-		lti.Block(theta, 0, n+inputLags*m, n, m).Copy(b)
-		return theta
-	}
 	// Everything is written as a function of the state inputLags steps ago
 	// and the inputs since.
 	causes, inputsAt := size+(inputLags+1)*m, (stateLags+1)*n

@@ -194,7 +194,11 @@ func (t *trainer) chooseModel(ctx context.Context, s problem.Spec, src dataset.S
 		t.linear = s.Model
 		t.note("Training used the problem's stated model.")
 	}
-	return newModel(*t.linear, len(s.States), dt, inputLags)
+	faded := 0.02
+	if t.modelFree {
+		faded = 0 // what the terms leave out is noise to a model-free critic
+	}
+	return newModel(*t.linear, len(s.States), dt, inputLags, faded)
 }
 
 // newLaw returns the untrained policy; optimal is the quadratic solution's gain.
