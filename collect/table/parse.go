@@ -39,13 +39,14 @@ func (p *parser) parse(c *chunk) {
 	if c.block == nil {
 		c.block = newBlock(len(p.picks), 0)
 	}
+	memos := make([]memo, len(p.picks))
 	for i := 0; i < size; c.lines++ {
 		if c.rows == len(c.block[0]) {
 			for j, column := range c.block {
 				c.block[j] = append(column, make([]float64, c.rows+64)...)
 			}
 		}
-		end, ok := p.plainRow(text, i, c.block, c.rows)
+		end, ok := p.plainRow(text, i, c.block, c.rows, memos)
 		if !ok {
 			var problem string
 			end, ok, problem = p.anyRow(text[:size], i, c.block, c.rows)
@@ -70,7 +71,7 @@ func (p *parser) parse(c *chunk) {
 
 // plainRow reads a row that has no quotes and nothing wrong, as nearly all do, and
 // returns where it ends. It leaves any other to anyRow.
-func (p *parser) plainRow(text []byte, i int, block [][]float64, row int) (end int, ok bool) {
+func (p *parser) plainRow(text []byte, i int, block [][]float64, row int, memos []memo) (end int, ok bool) {
 	// Comments and blank rows start with something else.
 	if c := text[i]; c < '+' || c == '`' || c == p.separator || p.separator == ' ' || p.separator == p.mark {
 		return 0, false
@@ -86,7 +87,7 @@ func (p *parser) plainRow(text []byte, i int, block [][]float64, row int) (end i
 			var v float64
 			if v, end = decimal(text, i, p.mark); end == i || text[end] != separator && !endsLine(text[end]) {
 				end = skip(text, i, separator)
-				if v, ok = p.value(column, bytes.TrimSpace(text[i:end])); !ok {
+				if v, ok = p.recall(&memos[slot], column, text, i, end); !ok {
 					return 0, false
 				}
 			}
@@ -97,6 +98,34 @@ func (p *parser) plainRow(text []byte, i int, block [][]float64, row int) (end i
 		}
 	}
 	return i, endsLine(text[i]) // after a separator that ends the row
+}
+
+// memo is a column's last cell that was not a plain number. A label repeats from
+// row to row, and so does a time but for its fraction of a second.
+type memo struct {
+	before, after []byte // the fraction
+	value         float64
+	set           bool
+}
+
+// recall reads the cell text[from:to], slowly only if it differs from the memo.
+func (p *parser) recall(m *memo, column int, text []byte, from, to int) (float64, bool) {
+	before, fraction, after := text[from:to], 0.0, text[to:to]
+	if point := bytes.LastIndexByte(before, '.'); point > 2 && before[point-3] == ':' && column != p.label {
+		var end int
+		if fraction, end = decimal(text, from+point, '.'); fraction >= 1 || end > to {
+			return 0, false
+		}
+		before, after = before[:point], text[end:to]
+	}
+	if !m.set || !bytes.Equal(before, m.before) || !bytes.Equal(after, m.after) {
+		v, ok := p.value(column, bytes.TrimSpace(slices.Concat(before, after)))
+		if !ok {
+			return 0, false
+		}
+		*m = memo{before, after, v, true}
+	}
+	return m.value + fraction, true
 }
 
 // value reads one cell of a column.

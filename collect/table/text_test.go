@@ -187,6 +187,7 @@ func FuzzText(f *testing.F) {
 	for _, text := range spellings() {
 		f.Add(text)
 	}
+	f.Add("id,t,a\nup,2026-03-02 10:00:00.25Z,1\nup,2026-03-02 10:00:00.5Z,2\nx,3/2/2026 10:00:01,3\n")
 	f.Add("-0.12345678901234567e-3")
 	path := save(f, "")
 	f.Fuzz(func(t *testing.T, text string) {
