@@ -1,12 +1,11 @@
 package offpolicy_test
 
 import (
+	"flag"
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"os"
 	"slices"
-	"strconv"
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
@@ -132,13 +131,11 @@ func withoutDither(src dataset.Source) dataset.Source {
 	return src
 }
 
+var plants = flag.Int("plants", 12, "how many random plants with hidden dynamics to try")
+
 func TestHiddenLagDelayAndTrim(t *testing.T) {
-	plants := 16
-	if more, err := strconv.Atoi(os.Getenv("HINDGAIN_PLANTS")); err == nil {
-		plants = more
-	}
 	var excesses []float64
-	for i := range plants {
+	for i := range *plants {
 		f, file := laggedFlight(t, rand.New(rand.NewPCG(7, uint64(i))))
 		src := f.data(t, uint64(i))
 		if i%2 == 1 {

@@ -1,8 +1,8 @@
 package pipeline
 
 import (
-	"bufio"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -28,9 +28,8 @@ func isStatistics(path string) bool {
 		return false
 	}
 	defer f.Close()
-	var first rune
-	_, err = fmt.Fscanf(bufio.NewReader(config.Text(f)), " %c", &first)
-	return err == nil && first == '{'
+	first, _ := json.NewDecoder(config.Text(f)).Token()
+	return first == json.Delim('{')
 }
 
 // fitStatistics is [Fit] for a job that reads or writes statistics. It writes
