@@ -74,8 +74,7 @@ func (m *moments) compare(ctx context.Context, learn problem.Learn) ([]candidate
 	err := parallel.For(ctx, "", len(allowed), func(i int) error {
 		c := candidate{structure: m.search(ctx, allowed[i], learn), family: allowed[i]}
 		for fold := range m.folds {
-			held := m.comparison(c.structure, 1-fold).Misfit(m.comparison(c.structure, fold).Solve().Coefficients)
-			c.misfit = lsq.Misfit{Chi2: c.misfit.Chi2 + held.Chi2, Freedom: c.misfit.Freedom + held.Freedom, LogSize: c.misfit.LogSize + held.LogSize}
+			c.misfit = c.misfit.Plus(m.comparison(c.structure, 1-fold).Misfit(m.comparison(c.structure, fold).Solve().Coefficients))
 		}
 		// Least squares is the more precise, so it stays unless it is clearly biased.
 		r := m.comparison(c.structure, -1)
@@ -87,26 +86,58 @@ func (m *moments) compare(ctx context.Context, learn problem.Learn) ([]candidate
 	if err != nil {
 		return nil, err
 	}
-	found = rank(found)
+	found = rank(m.trusted(found))
 	m.candidates, m.key = found, key
 	return found, nil
 }
 
-// rank scores the candidates, and drops those that cannot be trusted.
-func rank(all []candidate) []candidate {
-	// A high order can imitate a vibration through the input's response to it.
-	// So the third counts only if it explains the data, and the second also if it
-	// leaves far less unexplained than the first.
-	const farLess = 4
-	low := math.Inf(1)
+// trusted drops the candidates whose earlier states may be fitting something
+// other than the plant.
+func (m *moments) trusted(all []candidate) []candidate {
+	const (
+		farLess = 4    // a factor on the misfit
+		little  = 0.03 // a share of the response
+		exact   = 0.2  // a misfit that only noise-free data reach
+	)
+	low, missed := math.Inf(1), math.Inf(1)
 	for _, c := range all {
 		if c.order < 2 {
 			low = min(low, c.misfit.Chi2)
 		}
+		if c.order == 0 {
+			missed = min(missed, c.misfit.Missed)
+		}
 	}
-	all = slices.DeleteFunc(all, func(c candidate) bool {
-		return c.order > 1 && !math.IsInf(low, 0) && c.misfit.Ratio() > tolerable && (c.order > 2 || farLess*c.misfit.Chi2 > low)
+	// Earlier values of a state and of one computed from it, such as a position and
+	// its filtered rate, are nearly dependent. A fit to both has false modes.
+	redundant := missed < little && m.hasDerivedState()
+	return slices.DeleteFunc(all, func(c candidate) bool {
+		// A high order can imitate a vibration through the input's response to it.
+		// So the third counts only if it explains the data, and the second also if it
+		// leaves far less unexplained than the first.
+		imitating := c.order > 1 && len(all) > 1 && c.misfit.Ratio() > tolerable && (c.order > 2 || farLess*c.misfit.Chi2 > low)
+		return imitating || redundant && c.order > 0 && c.misfit.Ratio() > exact
 	})
+}
+
+// hasDerivedState says whether the unforeseen step of some state mostly follows from the others',
+// even in the fastest band, where a sensor of its own would add noise.
+func (m *moments) hasDerivedState() bool {
+	const share = 0.3
+	data, _ := m.views(-1)
+	earlier := lsq.Span(m.step(0, 1), m.n*m.Order)
+	for i := range m.n {
+		others := slices.Delete(lsq.Span(m.next(0), m.n), i, i+1)
+		_, alone := lsq.Explain(data[0].Gram, m.next(i), earlier)
+		if _, left := lsq.Explain(data[0].Gram, m.next(i), slices.Concat(earlier, others)); left < share*alone {
+			return true
+		}
+	}
+	return false
+}
+
+// rank scores the candidates.
+func rank(all []candidate) []candidate {
 	for i, c := range all {
 		// Chi2 levels off, and cannot order models that all fit poorly. Among those of
 		// one order, the size of what they miss can.

@@ -33,7 +33,8 @@ type Fit struct {
 	// Doubt multiplies the sampling error of a model that does not explain the
 	// data. It is 1 if the model does, or was not checked, as by [Episodes].
 	Doubt float64
-	// Captured is the share of the response to the instruments that the model accounts for.
+	// Captured is the least share, over the states, of the response to the
+	// instruments that the model accounts for.
 	Captured float64
 	// Rivals are models of other forms that fit about as well, when none
 	// explains the data. Draws do not cover their differences.
@@ -95,7 +96,7 @@ func (st *Statistics) solve(s structure, trim *bool) (*Fit, lsq.Regression, erro
 	}
 	if f.solution, f.Captured = r.Solve(), 1; st.history != nil {
 		measured := st.history.comparison(s, -1).Misfit(f.solution.Coefficients)
-		misfit, f.Captured = measured.Ratio(), 1-(measured.Chi2-measured.Freedom)/measured.Whole
+		misfit, f.Captured = measured.Ratio(), 1-measured.Missed
 	}
 	f.Doubt = math.Sqrt(max(1, misfit))
 	if trim == nil && !f.showsOffset() || trim != nil && !*trim {

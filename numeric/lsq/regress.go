@@ -156,23 +156,31 @@ type Misfit struct {
 	Chi2, Freedom float64
 	// LogSize does not level off, and so can guide a search.
 	LogSize float64
-	// Whole is what Chi2 would be, against the same noise, with no coefficients.
-	Whole float64
+	// Missed is the largest share, in any one response, of what the
+	// instruments explain that the model does not, beyond twice the noise.
+	Missed float64
 }
 
 // Misfit returns that of the coefficients.
 func (r Regression) Misfit(coefficients *mat.Dense) (m Misfit) {
-	noise := r.Noise(coefficients)
-	for b, band := range r.Explained.Mix(residuals(coefficients)) {
-		for i := range band.Gram.RawMatrix().Rows {
-			if explained, variance := max(0, band.Gram.At(i, i)), noise[b].Gram.At(i, i); variance > 0 && band.Rows > 0 {
-				m.Chi2, m.Freedom = m.Chi2+explained/variance, m.Freedom+band.Rows
-				m.Whole += r.Explained[b].Gram.At(r.Regressors+i, r.Regressors+i) / variance
-				m.LogSize += band.Rows * math.Log(variance+explained/band.Rows)
+	noise, explained := r.Noise(coefficients), r.Explained.Mix(residuals(coefficients))
+	for i := range coefficients.RawMatrix().Cols {
+		var chi2, freedom, whole float64
+		for b, band := range explained {
+			if left, variance := max(0, band.Gram.At(i, i)), noise[b].Gram.At(i, i); variance > 0 && band.Rows > 0 {
+				chi2, freedom = chi2+left/variance, freedom+band.Rows
+				whole += r.Explained[b].Gram.At(r.Regressors+i, r.Regressors+i) / variance
+				m.LogSize += band.Rows * math.Log(variance+left/band.Rows)
 			}
 		}
+		m = m.Plus(Misfit{Chi2: chi2, Freedom: freedom, Missed: (chi2 - 2*freedom) / max(1, whole)})
 	}
 	return m
+}
+
+// Plus returns the misfit over two sets of data.
+func (m Misfit) Plus(other Misfit) Misfit {
+	return Misfit{m.Chi2 + other.Chi2, m.Freedom + other.Freedom, m.LogSize + other.LogSize, max(m.Missed, other.Missed)}
 }
 
 // Ratio returns Chi2 per degree of freedom: about 1 for a true model.
