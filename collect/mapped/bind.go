@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"math"
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/hindgain/hindgain/collect/table"
 	"github.com/hindgain/hindgain/fault"
@@ -35,6 +33,11 @@ type signal struct {
 	unit   string
 	terms  []*term
 	offset float64
+
+	key string // in log.signals
+	// bare says that neither the header nor the mapping tells its column's unit,
+	// and converted that the header's unit changed its values.
+	bare, converted bool
 }
 
 // term is one column of the recording, as one signal uses it.
@@ -89,9 +92,9 @@ func bind(t *table.Table, s problem.Spec) (*recording, error) {
 		}
 	}
 	if r.ranges == nil && s.Log.Ranges != nil {
-		r.note("no entry of log.ranges is for this file, so all of it is used")
+		return nil, fault.Input("%s: every entry of log.ranges is for another file; add one for this, as in {from: 0, file: %q}", t.Path, filepath.Base(t.Path))
 	}
-	return r, r.bindClock(c, slices.Concat(s.States, s.Inputs))
+	return r, fault.First(r.checkPartners(), r.bindClock(c, slices.Concat(s.States, s.Inputs)))
 }
 
 func (r *recording) note(format string, args ...any) {
@@ -107,6 +110,7 @@ func (r *recording) bindSignal(c columns, sig *signal) error {
 		key, spellings = spellings[0], spellings[:1]
 	}
 	source, stated := r.mapping.Source(key)
+	sig.key, sig.bare = key, source.Unit == "" && source.Scale == nil && source.Sum == nil && source.Offset == 0
 	sum := source.Sum
 	if sum == nil {
 		sum = map[string]float64{source.Column: 1}
@@ -122,6 +126,7 @@ func (r *recording) bindSignal(c columns, sig *signal) error {
 		if i < 0 {
 			return c.missing(cmp.Or(name, key), fmt.Sprintf("Name the right one in the problem file, as in log: {signals: {%s: COLUMN}}", key))
 		}
+		sig.bare = sig.bare && unit == ""
 		t := &term{signal: sig, header: c.Columns[i].Header}
 		if t.weight, err = r.conversion(t, key, source, unit); err != nil {
 			return err
@@ -136,45 +141,6 @@ func (r *recording) bindSignal(c columns, sig *signal) error {
 	}
 	sig.offset, r.signals = source.Offset, append(r.signals, sig)
 	return nil
-}
-
-// conversion returns the factor from a column's unit to the signal's, or to SI
-// if the problem gives the signal none that is known.
-func (r *recording) conversion(t *term, key string, source problem.Source, header string) (float64, error) {
-	name, sig := cmp.Or(source.Unit, header), t.signal
-	from, known := problem.UnitNamed(name)
-	to, wanted := problem.UnitNamed(sig.unit)
-	// The user's own factor may already convert, or change what is measured.
-	scaled := source.Scale != nil && math.Abs(*source.Scale) != 1
-	for _, weight := range source.Sum {
-		scaled = scaled || math.Abs(weight) != 1
-	}
-	alike := wanted && to.SI == from.SI
-	switch {
-	case !utf8.ValidString(name):
-		return 0, fault.Input("%s: the unit of column %q is not UTF-8; save the file as CSV (UTF-8), or give log.signals.%s.unit", r.table.Path, t.header, key)
-	case name == "" || name == sig.unit || source.Unit != "" && from == problem.Unit{SI: "1", Size: 1}:
-		return 1, nil
-	case !known || from.Loose && source.Unit == "" && !alike:
-		r.note("%s is in %s, which was not converted", t.header, name)
-		return 1, nil
-	case wanted && !alike && !scaled && from.SI != "1" && to.SI != "1":
-		return 0, fault.Input("%s: column %q is in %s but %s is in %s; correct the unit in the problem file, or convert with log.signals.%s.scale", r.table.Path, t.header, name, sig.name, sig.unit, key)
-	}
-	size, result := from.Size, from.SI
-	if alike {
-		size, result = from.Size/to.Size, sig.unit
-	}
-	if size != 1 && scaled && source.Unit == "" {
-		return 0, fault.Input("%s: column %q is in %s, and log.signals.%s has its own factor; add unit: %s to convert to %s first, or unit: none not to", r.table.Path, t.header, name, key, name, result)
-	}
-	if size != 1 && source.Unit == "" {
-		r.note("%s was converted from %s to %s", t.header, name, result)
-	}
-	if sig.unit == "" && !scaled && result != "1" {
-		sig.unit = result
-	}
-	return size, nil
 }
 
 func (r *recording) bindClock(c columns, signals []string) error {
@@ -231,17 +197,4 @@ func (r *recording) unsure(step float64) bool {
 // has says whether any signal has the role.
 func (r *recording) has(role role) bool {
 	return slices.ContainsFunc(r.signals, func(s *signal) bool { return s.role == role })
-}
-
-// units returns the units of the states or the inputs, if any is known.
-func (r *recording) units(role role) (units []string) {
-	for _, s := range r.signals {
-		if s.role == role {
-			units = append(units, s.unit)
-		}
-	}
-	if slices.Max(units) == "" {
-		return nil
-	}
-	return units
 }

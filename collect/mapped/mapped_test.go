@@ -235,6 +235,10 @@ func TestRefusals(t *testing.T) {
 		{rows("time,a [deg],b,d", even), "state_units: [m]", "is in deg but a is in m"},
 		{rows("time,a [\xb0],b,d", even), "", "not UTF-8"},
 		{rows("time,a,b,d", even), "log: {signals: {ref_a: goal}}", `no column "goal"`},
+		{rows("time,a,b,d", even), "log: {ranges: [{from: 0, file: typo.csv}]}", "is for another file"},
+		{rows("time,a,ref_a,b", even), "log: {signals: {a: {unit: deg}}}", "nothing says how to read ref_a"},
+		{rows("time,a,ref_a [deg],b", even), "", "nothing says how to read a"},
+		{rows("time,a,dither_b,b [kN]", even), "", "nothing says how to read dither_b"},
 		{"", "log: {signals: {c: a}}", "p.yaml:4: log.signals.c"},
 		{"", "log: {signals: {a: {unit: furlong}}}", "convert it with scale"},
 		{"", "log: {ranges: [{from: 2, to: 1}]}", "from before to"},
@@ -242,6 +246,13 @@ func TestRefusals(t *testing.T) {
 		if _, err := tryFiles(t, c.more, save(t, c.text)); !errors.Is(err, fault.ErrInput) || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%v, want %s", err, c.want)
 		}
+	}
+}
+
+func TestFilesMustAgreeOnUnits(t *testing.T) {
+	const rows = "\n0,1,2\n0.1,2,3\n"
+	if _, err := tryFiles(t, "", save(t, "time,a [deg],b"+rows), save(t, "time,a,b"+rows)); err == nil || !strings.Contains(err.Error(), `"a" has no unit`) {
+		t.Error(err)
 	}
 }
 

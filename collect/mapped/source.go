@@ -68,7 +68,7 @@ func (src *Source) describe(s problem.Spec, keep bool) error {
 		hasRef, hasDither = hasRef || r.has(ref), hasDither && r.has(dither)
 	}
 	for _, r := range src.recordings {
-		if err := r.setStep(dt); err != nil {
+		if err := fault.First(r.checkAgainst(src.recordings[0]), src.recordings[0].checkAgainst(r), r.setStep(dt)); err != nil {
 			return err
 		}
 	}
