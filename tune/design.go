@@ -17,7 +17,7 @@ const (
 	// rate forward, and error could otherwise be bought with any amount of it:
 	// 1% more slew must cut the error by this many per cent. Yaw's costs more,
 	// since it takes much of the motors' range for little torque.
-	effortWeight, yawEffortWeight = 0.7, 1.08
+	effortWeight, yawEffortWeight = 0.7, 1.2
 	// freeSlew, in full ranges per second, is too little to be worth saving.
 	freeSlew = 0.25
 	// gainSpread is how far battery, payload and air move the plant's gain on an
