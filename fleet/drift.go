@@ -38,7 +38,7 @@ func (v *Vehicle) findDrift() {
 			v.flag(at, "%s control power %s by %.0f%%", axis, direction(after < before, "fell", "rose"), 100*math.Abs(after/before-1))
 		}
 		if at, before, after := changeIn(lates); math.Abs(after/before-1) > lateChange && math.Abs(after-before) > lateFloor {
-			v.flag(at, "%s lag %s from %.0f to %.0f ms", axis, direction(after < before, "shrank", "grew"), 1000*before, 1000*after)
+			v.flag(at, "%s lag %s by %.0f ms", axis, direction(after < before, "shrank", "grew"), 1000*math.Abs(after-before))
 		}
 	}
 }

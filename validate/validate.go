@@ -92,8 +92,12 @@ func (r *Report) judge(gates problem.Gates, replay *int) {
 	stable, ratio := gates.Thresholds()
 	c := r.Candidate
 	nominal := !math.IsInf(float64(c.Cost), 0)
+	where := "the nominal plant"
+	if replay != nil {
+		where = fmt.Sprint("sample ", *replay)
+	}
 	r.Gates = []Gate{
-		{"nominal", nominal, c.Cost, 0, "the loop is " + map[bool]string{true: "stable", false: "unstable"}[nominal] + " on the nominal plant"},
+		{"nominal", nominal, c.Cost, 0, "the loop is " + map[bool]string{true: "stable", false: "unstable"}[nominal] + " on " + where},
 		{"stable", c.Stable.Share >= stable, problem.Float(c.Stable.Share), stable,
 			fmt.Sprintf("%d of %d held-out samples are stable (%.4g%% needed)", c.Stable.Count, r.Samples, 100*stable)},
 	}
