@@ -127,8 +127,11 @@ func (l learned) evidence(s *section) {
 	if r.Exact {
 		how = "Costs are exact for each linear loop, over unlimited time."
 	}
-	s.list("Evidence", source+" "+how, blind,
-		fmt.Sprintf("Of all such plants, %s to %s are stable under these gains (95%% interval). That is not a probability of safe flight.", percent(r.Candidate.Stable.Low), percent(r.Candidate.Stable.High)))
+	items := []string{source + " " + how, blind}
+	if !isReplay(r) {
+		items = append(items, fmt.Sprintf("Of all such plants, %s to %s are stable under these gains (95%% interval). That is not a probability of safe flight.", percent(r.Candidate.Stable.Low), percent(r.Candidate.Stable.High)))
+	}
+	s.list("Evidence", items...)
 }
 
 var remedies = map[string]string{
@@ -189,7 +192,12 @@ func (l learned) figures(s *section) {
 	row("cost on "+l.plant(), lower, func(s *validate.Score) float64 { return float64(s.Cost) })
 	row("median cost", lower, func(s *validate.Score) float64 { return float64(s.CostQuantiles.P50) })
 	row("95th-percentile cost", lower, func(s *validate.Score) float64 { return float64(s.CostQuantiles.P95) })
-	row("time saturated (%)", lower, func(s *validate.Score) float64 { return 100 * s.Saturation })
+	row("time saturated (%)", lower, func(s *validate.Score) float64 {
+		if s.Stable.Count == 0 {
+			return math.NaN() // it is a mean over the stable samples
+		}
+		return 100 * s.Saturation
+	})
 	row("peak sensitivity", lower, peakSensitivity)
 	step := func(label string, of func(validate.StepResponse) float64) {
 		row(label, lower, func(s *validate.Score) float64 {

@@ -40,12 +40,14 @@ func (s *section) costs(what, unit string, contenders []contender) {
 				wins++
 			}
 		}
-		if slices.Contains(ratios, 0) {
-			text += " The ratio starts from the share on which only the " + ours.name + " gains are stable."
-		}
 		text = fmt.Sprintf("The %s gains beat the %s on %d of %s. %s", ours.name, theirs.name, wins, count(len(ratios), "sample"), text)
-		charts = append(charts, chart.Chart{X: chart.Axis{Label: ours.name + " ÷ " + theirs.name + ", sample by sample (ratio)", Log: true}, Y: share, Shape: "tall",
-			Series: []chart.Series{distribution("", after, ratios), {Name: "no change", Class: limit, Kind: chart.Upright, X: []float64{1}}}})
+		if slices.ContainsFunc(ratios, func(r float64) bool { return r > 0 && finite(r) }) {
+			if slices.Contains(ratios, 0) {
+				text += " The ratio starts from the share on which only the " + ours.name + " gains are stable."
+			}
+			charts = append(charts, chart.Chart{X: chart.Axis{Label: ours.name + " ÷ " + theirs.name + ", sample by sample (ratio)", Log: true}, Y: share, Shape: "tall",
+				Series: []chart.Series{distribution("", after, ratios), {Name: "no change", Class: limit, Kind: chart.Upright, X: []float64{1}}}})
+		}
 	}
 	s.figure("Distribution of "+what, text, charts...)
 }

@@ -131,10 +131,10 @@ func change(before, after float64, want better) cell {
 	ratio := after / before
 	var c cell
 	switch {
+	case math.IsNaN(after - before): // unknown, or both infinite
+		return cell{Text: absent}
 	case before == after || math.Abs(ratio-1) < 0.005:
 		return cell{Text: "same"}
-	case math.IsNaN(before) || math.IsNaN(after):
-		return cell{Text: absent}
 	case !(before > 0 && ratio > 0.001 && ratio < 1000):
 		c.Text = map[bool]string{true: "higher", false: "lower"}[after > before]
 	case ratio >= 2:

@@ -35,6 +35,7 @@ func TestChangeSaysWhichWayIsBetter(t *testing.T) {
 		{0, 0, lower, cell{Text: "same"}},
 		{10, math.Inf(1), lower, cell{Text: "higher", Tone: "worse"}},
 		{0, 3, lower, cell{Text: "higher", Tone: "worse"}},
+		{math.Inf(1), math.Inf(1), lower, cell{Text: absent}},
 		{math.NaN(), 3, lower, cell{Text: absent}},
 	} {
 		if got := change(c.before, c.after, c.want); got != c.cell {
