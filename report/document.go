@@ -40,7 +40,6 @@ type section struct {
 // block is a part of a section. Whichever fields are set show, in this order.
 type block struct {
 	Heading, Text, Tone string
-	Link                *cell
 	Items               []string
 	Code                string
 	Tables              []table
