@@ -241,12 +241,12 @@ func (m *moments) search(ctx context.Context, f family, learn problem.Learn) str
 }
 
 // minimise returns the least value of f that golden-section search finds between
-// lo and hi, on a logarithmic scale, to about 2%.
+// lo and hi, on a logarithmic scale, to about 1%.
 func minimise(lo, hi float64, f func(float64) float64) float64 {
 	a, b := math.Log(lo), math.Log(max(lo, hi))
 	x := b - (b-a)/math.Phi
 	least := f(math.Exp(x))
-	for math.Abs(b-a) > 0.05 {
+	for math.Abs(b-a) > 0.02 {
 		y := a + (b-a)/math.Phi
 		if value := f(math.Exp(y)); value < least {
 			a, x, least = x, y, value

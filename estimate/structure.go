@@ -117,6 +117,14 @@ func (m *moments) regression(s structure, fold int, instrumented bool) lsq.Regre
 	used := slices.DeleteFunc(lsq.Span(0, width), func(j int) bool { return mat.Max(mix.ColView(j)) == 0 })
 	mix = lsq.Submatrix(mix, lsq.Span(0, rows), used)
 	r := lsq.Regression{Data: data.Select(used).Mix(mix), Regressors: rows - m.n}
+	// When the plant hides fewer modes than there are earlier states, these are
+	// dependent. A slight ridge picks the model that leans least on them.
+	const ridge = 1e-10
+	for _, band := range r.Data {
+		for i := m.n; i < m.n*(1+s.order); i++ {
+			band.Gram.Set(i, i, (1+ridge)*band.Gram.At(i, i))
+		}
+	}
 	if instrumented {
 		// Earlier states give weak instruments far more directions to go astray in.
 		if r.Explained, r.Fallback = explained.Select(used).Mix(mix), 0.1; s.order == 0 {

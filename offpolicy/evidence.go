@@ -19,9 +19,10 @@ import (
 // evidence is what the linear moments of the data say. Every learner takes the
 // shape of its law from it, and has its gain judged by it.
 type evidence struct {
-	spec  problem.Spec
-	dt    float64
-	model *estimate.Fit
+	spec problem.Spec
+	dt   float64
+	// model is that of the terms. witness is the same, or one with more history than the law needs.
+	model, witness *estimate.Fit
 	// terms is s: the errors, the model's hidden states, the last inputs if
 	// their rate has a cost, the integrals, and from loop on the references.
 	terms     []controllers.Term
@@ -98,7 +99,7 @@ func pose(ctx context.Context, s problem.Spec, stats *estimate.Statistics, form 
 	if err != nil {
 		return nil, err
 	}
-	e := &evidence{spec: s, dt: stats.Meta.Dt, model: model, offset: model.Rest != nil, fit: model.Summary}
+	e := &evidence{spec: s, dt: stats.Meta.Dt, model: model, witness: model, offset: model.Rest != nil, fit: model.Summary}
 	refs, err := e.chooseReferences(stats)
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package offpolicy
 
 import (
+	"fmt"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -15,12 +16,15 @@ import (
 // finish judges a learned gain against the evidence, and makes the gain file.
 // Its terms begin with those of s.
 func (e *evidence) finish(method string, k *mat.Dense, critic *controllers.Critic) (*controllers.Gains, error) {
-	std, err := e.judge(method, k)
+	std, excess, err := e.judge(method, k)
 	if err != nil {
 		return nil, err
 	}
-	g, model := controllers.New(e.spec, controllers.KindLinear, method, e.dt), e.model.Model()
-	g.Fit, g.Model, g.Draws, g.Critic = &e.fit, &model, e.model.HeldOut(), critic
+	if excess > 1e-6 {
+		e.fit.Notes = append(e.fit.Notes, fmt.Sprintf("On models that fit the data equally well, this gain costs a median %.2g%% more than the best.", 100*excess))
+	}
+	g, model := controllers.New(e.spec, controllers.KindLinear, method, e.dt), e.witness.Model()
+	g.Fit, g.Model, g.Draws, g.Critic = &e.fit, &model, e.witness.HeldOut(), critic
 	var recorded *mat.Dense
 	if g.Terms, recorded = e.recordedTerms(); len(g.Terms) != len(e.terms) && critic != nil {
 		size, m := len(g.Terms), len(g.Inputs)

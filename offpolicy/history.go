@@ -1,7 +1,9 @@
 package offpolicy
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"slices"
 
@@ -25,28 +27,14 @@ func weigh(ctx context.Context, s problem.Spec, stats *estimate.Statistics, form
 	if err != nil || full.model.Hidden == nil {
 		return full, err
 	}
-	serving := func(limit estimate.Form, worth float64) *evidence {
-		e, err := pose(ctx, s, stats, limit)
-		if err != nil {
-			return nil
-		}
-		k, err := e.optimum()
-		if err != nil {
-			return nil
-		}
-		if excess, known := e.excessOn(full.model, k); !known || excess > worth {
-			return nil
-		}
-		return e
-	}
 	var simpler *evidence
 	if s.Learn.Order == nil && s.Learn.Delay == nil {
-		simpler = serving(estimate.NoHiddenState, historyWorth)
+		simpler = full.simplify(ctx, stats, estimate.NoHiddenState, historyWorth)
 	}
 	if simpler == nil && s.Learn.Order == nil && full.hasEarlierStates() {
 		if full.model.Explains() {
-			simpler = serving(estimate.NoEarlierStates, earlierStatesWorth)
-		} else if simpler = serving(estimate.NoEarlierStates, math.MaxFloat64); simpler == nil {
+			simpler = full.simplify(ctx, stats, estimate.NoEarlierStates, earlierStatesWorth)
+		} else if simpler = full.simplify(ctx, stats, estimate.NoEarlierStates, math.MaxFloat64); simpler == nil {
 			// Earlier states can as easily be imitating a disturbance as the plant.
 			return nil, fault.First(ctx.Err(), full.errUnexplained("those that come closest disagree about the gain"))
 		}
@@ -54,12 +42,34 @@ func weigh(ctx context.Context, s problem.Spec, stats *estimate.Statistics, form
 			simpler = nil // a Bellman equation needs the state that predicts best
 		}
 	}
-	if simpler == nil {
-		return full, ctx.Err()
+	return cmp.Or(simpler, full), ctx.Err()
+}
+
+// simplify returns the evidence within a limit on its form, or nil if its best
+// gain would be refused, or costs more than worth beyond the best on this.
+func (e *evidence) simplify(ctx context.Context, stats *estimate.Statistics, limit estimate.Form, worth float64) *evidence {
+	simpler, err := pose(ctx, e.spec, stats, limit)
+	if err != nil {
+		return nil
 	}
-	// It has been checked on a better model than its own rivals.
-	simpler.model.Rivals = full.model.Rivals
-	return simpler, nil
+	k, err := simpler.optimum()
+	if err != nil {
+		return nil
+	}
+	// Earlier states that the data leave free can give a model a false mode.
+	// One that nothing stabilises has no say.
+	excess, known := simpler.excessOn(e.model, k)
+	if known && excess > worth || !known && !e.hasEarlierStates() {
+		return nil
+	}
+	if simpler.model.Rivals = e.model.Rivals; known && e.model.Explains() {
+		simpler.witness = e.model
+		simpler.fit.Notes = append(slices.Clone(e.fit.Notes), fmt.Sprintf("The law leaves out some or all of that history, which would save only %.2g%% of the cost.", 100*max(0, excess)))
+	}
+	if _, _, err := simpler.judge("", k); err != nil {
+		return nil
+	}
+	return simpler
 }
 
 func (e *evidence) hasEarlierStates() bool {

@@ -27,17 +27,17 @@ const (
 )
 
 // judge refuses a gain that the evidence calls unstable or badly determined,
-// and otherwise returns the standard error of each entry.
-func (e *evidence) judge(method string, k *mat.Dense) (std *mat.Dense, err error) {
-	if share := e.model.Captured; !e.model.Explains() && share < leastCaptured {
-		return nil, e.errUnexplained(fmt.Sprintf("the closest accounts for only %.0f%% of the response to the excitation", 100*max(0, share)))
+// and otherwise returns the standard error of each entry, and the likely excess cost.
+func (e *evidence) judge(method string, k *mat.Dense) (std *mat.Dense, likely float64, err error) {
+	if share := e.witness.Captured; !e.witness.Explains() && share < leastCaptured {
+		return nil, 0, e.errUnexplained(fmt.Sprintf("the closest accounts for only %.0f%% of the response to the excitation", 100*max(0, share)))
 	}
 	best, err := e.optimum()
 	if err != nil {
-		return nil, e.errUncontrollable()
+		return nil, 0, e.errUncontrollable()
 	}
 	if !e.stabilises(best) {
-		return nil, fault.Data("with cost.discount %g the best gain leaves the loop unstable, because the cost ignores whatever grows slower than the discount; lower it", e.spec.Cost.Discount)
+		return nil, 0, fault.Data("with cost.discount %g the best gain leaves the loop unstable, because the cost ignores whatever grows slower than the discount; lower it", e.spec.Cost.Discount)
 	}
 	nominal := e.regulator(e.a, e.b)
 	if excess := e.excess(nominal, k, best); !e.stabilises(k) || excess > mostExcess {
@@ -45,11 +45,11 @@ func (e *evidence) judge(method string, k *mat.Dense) (std *mat.Dense, err error
 		if e.stabilises(k) {
 			verdict = fmt.Sprintf("%.0f%% costlier than the best", 100*excess)
 		}
-		return nil, fault.Data("a linear fit to the same data calls %s's gain %s: the data are too noisy or too few for this method. Use --method addhp, or record with more exploration", method, verdict)
+		return nil, 0, fault.Data("a linear fit to the same data calls %s's gain %s: the data are too noisy or too few for this method. Use --method addhp, or record with more exploration", method, verdict)
 	}
 	for _, rival := range e.model.Rivals {
 		if excess, known := e.excessOn(rival, k); known && excess > mostOnRival {
-			return nil, e.errUnexplained("those that come closest disagree about the gain")
+			return nil, 0, e.errUnexplained("those that come closest disagree about the gain")
 		}
 	}
 	rows, columns := k.Dims()
@@ -61,7 +61,7 @@ func (e *evidence) judge(method string, k *mat.Dense) (std *mat.Dense, err error
 		// A round of policy iteration is a Newton step to the draw's own optimum.
 		own, _, err := r.improve(best)
 		if err != nil || !e.stable(a, b, k) {
-			return nil, e.errUndetermined("a model that fits them equally well is unstable under it")
+			return nil, 0, e.errUndetermined("a model that fits them equally well is unstable under it")
 		}
 		excesses = append(excesses, e.excess(r, k, own))
 		own.Sub(own, best)
@@ -71,13 +71,10 @@ func (e *evidence) judge(method string, k *mat.Dense) (std *mat.Dense, err error
 	slices.Sort(excesses)
 	excess := max(0, excesses[designDraws/2])
 	if excess > mostExcess {
-		return nil, e.errUndetermined(fmt.Sprintf("on models that fit them equally well it costs %.0f%% more than the best", 100*excess))
-	}
-	if excess > 1e-6 {
-		e.fit.Notes = append(e.fit.Notes, fmt.Sprintf("On models that fit the data equally well, this gain costs a median %.2g%% more than the best.", 100*excess))
+		return nil, 0, e.errUndetermined(fmt.Sprintf("on models that fit them equally well it costs %.0f%% more than the best", 100*excess))
 	}
 	std.Apply(func(_, _ int, v float64) float64 { return math.Sqrt(v / designDraws) }, std)
-	return std, nil
+	return std, excess, nil
 }
 
 // excess returns the share by which k costs more than best, from a first error
