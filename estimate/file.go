@@ -38,6 +38,7 @@ type file struct {
 	Unexplored    bool            `json:"unexplored,omitempty"`
 	Raw           []float64       `json:"raw"`
 	Plain         storedMoments   `json:"plain"`
+	Spare         bool            `json:"history_is_spare,omitempty"`
 	History       *storedMoments  `json:"history,omitempty"`
 }
 
@@ -75,7 +76,7 @@ func (m *moments) stored() *storedMoments {
 func (st *Statistics) Write(w io.Writer) error {
 	m := st.Meta
 	return config.WriteJSON(w, file{FormatVersion, fileKind, m.Dt, m.States, m.Inputs, m.Problem, st.Data, m.Timeline,
-		st.rows, st.episodes, st.misfit, st.dithered, st.unexplored, triangle(st.raw), *st.plain.stored(), st.history.stored()})
+		st.rows, st.episodes, st.misfit, st.dithered, st.unexplored, triangle(st.raw), *st.plain.stored(), st.spare, st.history.stored()})
 }
 
 // Parse reads and checks the text of a statistics file; name is used in errors.
@@ -110,7 +111,7 @@ func (f file) statistics() (st *Statistics, err error) {
 		return nil, err
 	}
 	st = &Statistics{Meta: dataset.Meta{Dt: f.Dt, States: f.States, Inputs: f.Inputs, Problem: f.Problem, Timeline: f.Timeline, HasRef: f.Plain.Ref},
-		Data: f.Data, rows: f.Rows, episodes: f.Episodes, misfit: f.Misfit, dithered: f.Dithered, unexplored: f.Unexplored}
+		Data: f.Data, rows: f.Rows, episodes: f.Episodes, misfit: f.Misfit, spare: f.Spare, dithered: f.Dithered, unexplored: f.Unexplored}
 	plain, err := f.moments("plain", &f.Plain, 1)
 	if err != nil {
 		return nil, err
@@ -183,10 +184,13 @@ func (st *Statistics) Merge(other *Statistics) error {
 		return fault.Input("only some of these statistics have a reference; fit the datasets themselves")
 	case float64(st.rows+other.rows) > maxRows:
 		return fault.Input("the statistics cover over %g rows, which is the limit; merge fewer", float64(maxRows))
-	case (a == nil) != (b == nil) || a != nil && a.layout != b.layout:
-		return fault.Input("these statistics keep other history than the rest, because some of the data show hidden dynamics; state learn.delay or learn.order and write them all again, or fit the datasets themselves")
-	case a != nil:
+	case a != nil && b != nil && a.layout == b.layout:
 		a.add(b)
+		st.spare = st.spare && other.spare
+	case a != nil && !st.spare || b != nil && !other.spare:
+		return fault.Input("these statistics keep other history than the rest, because some of the data show hidden dynamics; state learn.delay or learn.order and write them all again, or fit the datasets themselves")
+	default:
+		st.history, st.spare = nil, false
 	}
 	st.plain.add(&other.plain)
 	st.raw.Add(st.raw, other.raw)

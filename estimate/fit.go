@@ -36,8 +36,8 @@ type Fit struct {
 	// Captured is the least share, over the states, of the response to the
 	// instruments that the model accounts for.
 	Captured float64
-	// Rivals are models of other forms that fit about as well, when none
-	// explains the data. Draws do not cover their differences.
+	// Rivals are models of other forms that fit about as well. Draws do not
+	// cover their differences.
 	Rivals []*Fit
 
 	stats     *Statistics
@@ -70,8 +70,12 @@ func (st *Statistics) Fit(ctx context.Context, s problem.Spec, form Form) (*Fit,
 	if err := f.checkAboveNoise(r); err != nil {
 		return nil, err
 	}
-	for i := 0; !f.Explains() && i < len(rivals); i++ {
-		if rival, _, err := st.solve(rivals[i], s.Learn.Trim); err == nil {
+	for _, other := range rivals {
+		// Beside a model that explains the data, one with earlier states only has more noise.
+		if f.Explains() && other.order > 0 {
+			continue
+		}
+		if rival, _, err := st.solve(other, s.Learn.Trim); err == nil {
 			f.Rivals = append(f.Rivals, rival)
 		}
 	}

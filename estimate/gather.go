@@ -31,8 +31,10 @@ type Statistics struct {
 	episodes int
 	raw      *mat.Dense // Σ zzᵀ for z = [x; u; 1; x⁺ - x], unfiltered
 	plain    moments
-	// history is present if the plain model failed its check, or history was asked for.
+	// history is present if the plain model failed its check or history was
+	// asked for, or else, spare, if the data are too weak to rule out a delay.
 	history *moments
+	spare   bool
 	// misfit is the plain model's, per degree of freedom; 0 if it was not measured.
 	misfit float64
 	// Of noisy data, dithered says that they record exploration on every input,

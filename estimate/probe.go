@@ -17,6 +17,8 @@ const (
 	// historyPole is lower than sensorPole: instruments already deal with
 	// sensor noise, and a gust would otherwise swamp every band.
 	historyPole = 0.9
+	// screenDelay is the delay, in steps, that data must rule out to go unsearched.
+	screenDelay = 2
 	// predictorOrder covers a PID with a filtered derivative.
 	predictorOrder = 2
 	// Unless the problem states more, history is looked for this far back.
@@ -45,13 +47,16 @@ func (st *Statistics) probe(ctx context.Context, s problem.Spec, sample *dataset
 	}
 	st.dithered, st.unexplored = source.name == "dither" && len(source.signals) == st.plain.m, source.unexplored && !exact
 	l := layout{n: st.plain.n, m: st.plain.m, Instruments: source.name, Signals: len(source.signals)}
+	blind := false
 	if !asked {
+		l.Depth = min(screenDelay, int(st.rows)/st.episodes/4)
 		screen, err := source.gather(ctx, l, 1, sample)
 		if err != nil {
 			return err
 		}
 		misfit := screen.comparison(plainStructure(l.m, true), -1).Misfit(solution.Coefficients)
-		if st.misfit = misfit.Ratio(); misfit.Chi2 < misfit.Freedom+3*math.Sqrt(2*misfit.Freedom) {
+		st.misfit, blind = misfit.Ratio(), l.Depth > 0 && !screen.excludesDelay()
+		if !blind && misfit.Chi2 < misfit.Freedom+3*math.Sqrt(2*misfit.Freedom) {
 			return nil
 		}
 	}
@@ -67,18 +72,31 @@ func (st *Statistics) probe(ctx context.Context, s problem.Spec, sample *dataset
 	if l.n*l.Order+l.m*l.Depth > maxHidden {
 		return fault.Input("learn.order and learn.delay ask for %d earlier values, over the limit of %d; lower them", l.n*l.Order+l.m*l.Depth, maxHidden)
 	}
-	if st.history, err = source.gather(ctx, l, 2, sample); err != nil || all == dataset.Source(sample) {
+	if st.history, err = source.gather(ctx, l, 2, sample); err != nil {
 		return err
 	}
-	if !asked {
-		found, _, err := st.history.choose(ctx, s.Learn, AnyState)
-		if err != nil || found.plain() && st.misfit < tolerable {
-			st.history = nil
-			return err
-		}
+	found, _, err := st.history.choose(ctx, s.Learn, AnyState)
+	switch st.spare = !asked && found.plain() && st.misfit < tolerable; {
+	case st.spare && !blind:
+		st.history, st.spare = nil, false
+	case err == nil && all != dataset.Source(sample):
+		st.history, err = source.gather(ctx, l, 2, all)
 	}
-	st.history, err = source.gather(ctx, l, 2, all)
 	return err
+}
+
+// excludesDelay says whether a delay of the layout's depth fits clearly worse
+// than none. Passing a check means little on data that could not have failed it.
+func (m *moments) excludesDelay() bool {
+	size := func(delay int) float64 {
+		s := plainStructure(m.m, true)
+		for j := range s.paths {
+			s.paths[j].delay = delay
+		}
+		r := m.comparison(s, -1)
+		return r.Misfit(r.Solve().Coefficients).LogSize
+	}
+	return size(m.Depth) > size(0)+3*simplerMargin
 }
 
 // asksForHistory says whether the options need more than the plain moments.

@@ -49,6 +49,9 @@ func (e *evidence) judge(method string, k *mat.Dense) (std *mat.Dense, likely fl
 	}
 	for _, rival := range e.model.Rivals {
 		if excess, known := e.excessOn(rival, k); known && excess > mostOnRival {
+			if e.witness.Explains() {
+				return nil, 0, e.errUndetermined("they cannot rule out a delay or lag that would spoil it")
+			}
 			return nil, 0, e.errUnexplained("those that come closest disagree about the gain")
 		}
 	}
