@@ -11,7 +11,6 @@ import (
 
 	"github.com/hindgain/hindgain/controllers"
 	"github.com/hindgain/hindgain/fault"
-	"github.com/hindgain/hindgain/internal/stream"
 	"github.com/hindgain/hindgain/numeric/lsq"
 	"github.com/hindgain/hindgain/numeric/lti"
 	"github.com/hindgain/hindgain/problem"
@@ -258,80 +257,6 @@ func (f *Fit) notes() (notes []string) {
 		note("No linear model explains these data fully (misfit %.3g, where 1 is noise alone), so the uncertainty is widened %.2g times.", misfit, f.Doubt)
 	}
 	return notes
-}
-
-// Draw returns one of the systems that the data support as well as the fit's.
-func (f *Fit) Draw(purpose string, index int) System {
-	return f.structure.realise(f.stats.plain.n, f.solution.Draw(stream.New(0, "model "+purpose, index), f.Doubt))
-}
-
-// Model returns the fitted system, arranged as [Fit.ModelOf] says.
-func (f *Fit) Model() problem.Model { return f.ModelOf(f.System) }
-
-// Draws returns count models that are as plausible as [Fit.Model]. Those of
-// different purposes are independent.
-func (f *Fit) Draws(purpose string, count int) []problem.Model {
-	models := make([]problem.Model, count)
-	for i := range models {
-		models[i] = f.ModelOf(f.Draw(purpose, i))
-	}
-	return models
-}
-
-// ModelOf rewrites a system so that its hidden states are zero for a plant that
-// has been at rest: an earlier state becomes the change since then, and an
-// earlier input its difference from Rest.
-func (f *Fit) ModelOf(s System) problem.Model {
-	size, n := len(s.Offset), f.stats.plain.n
-	change, shift := lti.Identity(size), mat.NewDense(size, 1, nil)
-	for i, h := range f.Hidden {
-		if !h.Input {
-			change.Set(n+i, n+i, -1)
-			change.Set(n+i, h.Signal, 1)
-		} else if f.Rest != nil {
-			shift.Set(n+i, 0, f.Rest[h.Signal])
-		}
-	}
-	// change is its own inverse.
-	model := problem.Model{A: problem.MatrixOf(lti.Product(change, s.A, change)), B: problem.MatrixOf(lti.Product(change, s.B)), Dt: f.stats.Meta.Dt}
-	if f.Rest != nil {
-		offset := lti.Product(s.A, shift)
-		offset.Sub(offset, shift)
-		floats.Add(offset.RawMatrix().Data, s.Offset)
-		model.Offset = mat.Col(nil, 0, lti.Product(change, offset))
-	}
-	return model
-}
-
-// HeldOut returns draws for validation. Sampling error misses whatever changes
-// between flights, so each input's strength is also varied by up to a tenth.
-func (f *Fit) HeldOut() []problem.Model {
-	// Large models get fewer draws, to keep a gain file to a few megabytes.
-	size, n := len(f.Offset), f.stats.plain.n
-	models := make([]problem.Model, min(100, max(16, 100_000/(size*size))))
-	for i := range models {
-		s, rng := f.Draw(stream.Validate, i), stream.New(0, "model strength", i)
-		for j := range f.stats.plain.m {
-			extra, rest := 0.1*(2*rng.Float64()-1), 0.0
-			if f.Rest != nil {
-				rest = f.Rest[j]
-			}
-			scale := func(m *mat.Dense, column int) {
-				for row := range n {
-					s.Offset[row] -= extra * m.At(row, column) * rest
-					m.Set(row, column, (1+extra)*m.At(row, column))
-				}
-			}
-			scale(s.B, j)
-			for k, h := range f.Hidden {
-				if h.Input && h.Signal == j {
-					scale(s.A, n+k)
-				}
-			}
-		}
-		models[i] = f.ModelOf(s)
-	}
-	return models
 }
 
 // Flown estimates the gain K, inputs by states, of the feedback u = -Kx that flew.

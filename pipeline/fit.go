@@ -40,11 +40,11 @@ func Fit(ctx context.Context, j FitJob) (*controllers.Gains, error) {
 		return fitStatistics(ctx, j, s)
 	}
 	hashes := identifyAside(ctx, j.Data...)
-	states, inputs := s.States, s.Inputs
+	wanted := s
 	if strings.EqualFold(cmp.Or(j.Method, s.Method), "pid") {
-		states, inputs = nil, nil // a flight needs all of its columns
+		wanted = problem.Spec{} // a flight needs all of its columns
 	}
-	src, err := dataset.Open(ctx, j.Data, states, inputs)
+	src, err := openDatasets(ctx, j.Data, wanted)
 	if err != nil {
 		return nil, err
 	}
@@ -57,6 +57,21 @@ func Fit(ctx context.Context, j FitJob) (*controllers.Gains, error) {
 	}
 	g.Data = append(g.Data, src.Meta().Sources...)
 	return g, replace(ctx, output{j.Out, g.Write})
+}
+
+// openDatasets opens datasets for a problem's signals, or for their own if s is
+// the zero Spec. It refuses a table that the problem's log section was meant for.
+func openDatasets(ctx context.Context, paths []string, s problem.Spec) (*dataset.Files, error) {
+	src, err := dataset.Open(ctx, paths, s.States, s.Inputs)
+	if m := s.Log; err != nil || m.Signals == nil && m.Ranges == nil && m.Dt == 0 && m.Time.Unit == "" && m.Episode == "" {
+		return src, err
+	}
+	for i, part := range src.Parts() {
+		if part.Meta().Problem == nil {
+			return nil, fault.Input("%s was not imported with this problem, so its log section would be ignored; run `collect log --problem` on the recording first", paths[i])
+		}
+	}
+	return src, nil
 }
 
 // learn runs the job's method on src. s is the zero Spec if the job names no

@@ -18,7 +18,7 @@ const recordAnother = "so it cannot test them; hold out another recording, or a 
 
 // holdoutSimulator returns models drawn from recordings that the fit never saw.
 func holdoutSimulator(ctx context.Context, g *controllers.Gains, j ValidateJob) (*plant.Simulator, error) {
-	src, err := dataset.Open(ctx, j.Holdout, g.States, g.Inputs)
+	src, err := openDatasets(ctx, j.Holdout, *g.Problem)
 	if err != nil {
 		return nil, err
 	}

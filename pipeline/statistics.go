@@ -65,7 +65,7 @@ func fitStatistics(ctx context.Context, j FitJob, s problem.Spec) (*controllers.
 	}
 	if datasets != nil {
 		hashes := identifyAside(ctx, datasets...)
-		src, err := dataset.Open(ctx, datasets, s.States, s.Inputs)
+		src, err := openDatasets(ctx, datasets, s)
 		if err != nil {
 			return nil, err
 		}
