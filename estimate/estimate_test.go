@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -191,7 +193,7 @@ func TestMergedFilesEqualOnePass(t *testing.T) {
 			}
 		}
 		got, err := merged.Fit(t.Context(), spec, estimate.AnyState)
-		if want := identify(t, spec, data); err != nil || !mat.EqualApprox(got.A, want.A, 1e-11) || !mat.EqualApprox(got.B, want.B, 1e-11) {
+		if want := identify(t, spec, data); err != nil || !mat.EqualApprox(got.A, want.A, 1e-15) || !mat.EqualApprox(got.B, want.B, 1e-15) {
 			t.Errorf("delay %d: the merged fit differs (%v)", delay, err)
 		}
 	}
@@ -259,4 +261,29 @@ func FuzzParse(f *testing.F) {
 			stats.Generator(stats.Referenced())
 		}
 	})
+}
+
+// The default search must fit within the limits however many signals there are.
+func TestDelayAmongManySignals(t *testing.T) {
+	const n, m, steps = 22, 4, 4000
+	var s problem.Spec
+	for i := range n + m {
+		s.States = append(s.States, fmt.Sprint("s", i))
+	}
+	s.States, s.Inputs = s.States[:n], s.States[n:]
+	s.Cost = problem.Cost{Q: problem.Diagonal(slices.Repeat([]float64{1}, n)...), R: problem.Diagonal(1, 1, 1, 1)}
+	data, rng := &dataset.Memory{Info: dataset.MetaOf(s, 0.01)}, rand.New(rand.NewPCG(4, 5))
+	e := dataset.NewEpisode(data.Info, steps)
+	for k := range steps {
+		for _, u := range e.U {
+			u[k] = rng.NormFloat64()
+		}
+		for i, x := range e.X {
+			x[k+1] = 0.8*x[k] + e.U[i%m][max(0, k-1)] + 0.3*rng.NormFloat64()
+		}
+	}
+	data.Episodes = append(data.Episodes, e)
+	if f := identify(t, s, data); len(f.Hidden) != m {
+		t.Errorf("got %q, want a delay of one step", f.Summary.Notes)
+	}
 }

@@ -50,6 +50,7 @@ type storedMoments struct {
 type storedBand struct {
 	Rows int64     `json:"rows"`
 	Sums []float64 `json:"sums"`
+	Low  []float64 `json:"low_digits"`
 }
 
 func triangle(m *mat.Dense) (entries []float64) {
@@ -66,7 +67,7 @@ func (m *moments) stored() *storedMoments {
 	s := &storedMoments{layout: m.layout, Folds: make([][]storedBand, len(m.folds))}
 	for f, bands := range m.folds {
 		for _, b := range bands {
-			s.Folds[f] = append(s.Folds[f], storedBand{int64(b.Rows), triangle(b.Gram)})
+			s.Folds[f] = append(s.Folds[f], storedBand{int64(b.Rows), triangle(b.Gram), triangle(b.Low)})
 		}
 	}
 	return s
@@ -138,30 +139,41 @@ func (f file) moments(key string, s *storedMoments, folds int) (*moments, error)
 			if err = fault.First(err, problem.CheckRange(key+".rows", band.Rows, 0, float64(f.Rows))); err == nil {
 				band.Gram, err = gram(key+".sums", b.Sums, m.width())
 			}
+			if err == nil && !slices.EqualFunc(b.Sums, b.Low, func(high, low float64) bool { return math.Abs(low) <= 0x1p-52*math.Abs(high) }) {
+				err = fault.Key(key+".low_digits", "do not match the sums")
+			} else if err == nil {
+				band.Low = symmetric(b.Low, m.width())
+			}
 			m.folds[i] = append(m.folds[i], band)
 		}
 	}
 	return m, err
 }
 
-// gram undoes triangle, and checks that the entries could be sums of products.
-func gram(key string, entries []float64, size int) (*mat.Dense, error) {
-	if want := size * (size + 1) / 2; len(entries) != want {
-		return nil, fault.Key(key, "has %d entries, not %d", len(entries), want)
-	}
+// symmetric undoes triangle.
+func symmetric(entries []float64, size int) *mat.Dense {
 	rows := square(size)
 	for i, row := range rows {
 		entries = entries[copy(row[i:], entries):]
 	}
+	return lsq.Mirror(rows)
+}
+
+// gram is symmetric for entries that must be sums of products.
+func gram(key string, entries []float64, size int) (*mat.Dense, error) {
+	if want := size * (size + 1) / 2; len(entries) != want {
+		return nil, fault.Key(key, "has %d entries, not %d", len(entries), want)
+	}
 	const largest, slack = 1e150, 1.000001
-	for i, row := range rows {
-		for j := i; j < size; j++ {
-			if !(row[i] < largest && math.Abs(row[j]) <= slack*math.Sqrt(row[i])*math.Sqrt(rows[j][j])+1/largest) {
+	m := symmetric(entries, size)
+	for i := range size {
+		for j, v := range m.RawRowView(i) {
+			if !(v < largest && math.Abs(v) <= slack*math.Sqrt(m.At(i, i))*math.Sqrt(m.At(j, j))+1/largest) {
 				return nil, fault.Key(key, "does not hold sums of products")
 			}
 		}
 	}
-	return lsq.Mirror(rows), nil
+	return m, nil
 }
 
 // Matches reports statistics of other signals than these.

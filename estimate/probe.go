@@ -24,7 +24,8 @@ const (
 	// Unless the problem states more, history is looked for this far back.
 	usualOrder, usualDepth = 3, 64
 	// inputColumns bounds lags times inputs, and stepColumns order times states.
-	inputColumns, stepColumns = 160, 64
+	inputColumns = 128
+	stepColumns  = maxHidden - inputColumns
 )
 
 // probe checks the plain model on a sample of the data: whatever the noise, a
@@ -66,7 +67,7 @@ func (st *Statistics) probe(ctx context.Context, s problem.Spec, sample *dataset
 	if s.Learn.Order != nil {
 		l.Order = *s.Learn.Order
 	}
-	if l.Depth = max(l.Depth, l.Order); s.Learn.Delay != nil {
+	if l.Depth = max(l.Order, min(l.Depth, (maxHidden-l.n*l.Order)/l.m)); s.Learn.Delay != nil {
 		l.Depth = max(l.Depth, *s.Learn.Delay+l.Order+1)
 	}
 	if l.n*l.Order+l.m*l.Depth > maxHidden {

@@ -113,10 +113,7 @@ func (m *moments) views(fold int) (data, explained lsq.Bands) {
 func (m *moments) regression(s structure, fold int, instrumented bool) lsq.Regression {
 	data, explained := m.views(fold)
 	mix := s.mix(m.layout)
-	rows, width := mix.Dims()
-	used := slices.DeleteFunc(lsq.Span(0, width), func(j int) bool { return mat.Max(mix.ColView(j)) == 0 })
-	mix = lsq.Submatrix(mix, lsq.Span(0, rows), used)
-	r := lsq.Regression{Data: data.Select(used).Mix(mix), Regressors: rows - m.n}
+	r := lsq.Regression{Data: data.Mix(mix), Regressors: mix.RawMatrix().Rows - m.n}
 	// When the plant hides fewer modes than there are earlier states, these are
 	// dependent. A slight ridge picks the model that leans least on them.
 	const ridge = 1e-10
@@ -127,7 +124,7 @@ func (m *moments) regression(s structure, fold int, instrumented bool) lsq.Regre
 	}
 	if instrumented {
 		// Earlier states give weak instruments far more directions to go astray in.
-		if r.Explained, r.Fallback = explained.Select(used).Mix(mix), 0.1; s.order == 0 {
+		if r.Explained, r.Fallback = explained.Mix(mix), 0.1; s.order == 0 {
 			r.Fallback = 0.02
 		}
 	}

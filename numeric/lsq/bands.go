@@ -13,6 +13,9 @@ import (
 type Band struct {
 	Rows float64
 	Gram *mat.Dense
+	// Low, if not nil, is what rounding Gram left out. With it a sum is the same
+	// in any order, which matters because residuals cancel most of Gram's digits.
+	Low *mat.Dense
 }
 
 // Bands holds the second moments of a time series octave by octave, so that a
@@ -21,9 +24,28 @@ type Band struct {
 type Bands []Band
 
 func (b Band) plus(other Band) Band {
-	var sum mat.Dense
-	sum.Add(b.Gram, other.Gram)
-	return Band{b.Rows + other.Rows, &sum}
+	sum := Band{Rows: b.Rows + other.Rows, Gram: new(mat.Dense)}
+	if b.Low == nil || other.Low == nil {
+		sum.Gram.Add(b.Gram, other.Gram)
+		return sum
+	}
+	sum.Gram.CloneFrom(b.Gram)
+	sum.Low = new(mat.Dense)
+	sum.Low.Add(b.Low, other.Low)
+	accumulate(sum.Gram.RawMatrix().Data, sum.Low.RawMatrix().Data, other.Gram.RawMatrix().Data)
+	return sum
+}
+
+// accumulate adds x to the numbers high + low, and leaves high their nearest floats.
+func accumulate(high, low, x []float64) {
+	low, x = low[:len(high)], x[:len(high)]
+	for i, h := range high {
+		sum := h + x[i]
+		part := sum - h
+		left := low[i] + ((h - (sum - part)) + (x[i] - part))
+		high[i] = sum + left
+		low[i] = left - (high[i] - sum)
+	}
 }
 
 // Plus returns the moments of both series.
@@ -51,30 +73,46 @@ func (b Bands) Pool(rows float64) Bands {
 }
 
 // Mix returns the moments of new columns, each a row of t times the old ones.
+// It is quickest when t is mostly zeros.
 func (b Bands) Mix(t *mat.Dense) Bands {
-	mixed, back := make(Bands, len(b)), mat.DenseCopyOf(t.T())
+	size, width := t.Dims()
+	mixed, half := make(Bands, len(b)), make([]float64, width)
 	for i, band := range b {
-		mixed[i] = Band{band.Rows, times(times(t, band.Gram), back)}
+		mixed[i] = Band{Rows: band.Rows, Gram: mat.NewDense(size, size, nil)}
+	}
+	// Each row's entries that are not zero.
+	at := make([][]int, size)
+	for p := range at {
+		for j, v := range t.RawRowView(p) {
+			if v != 0 {
+				at[p] = append(at[p], j)
+			}
+		}
+	}
+	for i, band := range b {
+		out := mixed[i].Gram.RawMatrix().Data
+		for p := range size {
+			clear(half)
+			for _, j := range at[p] {
+				kernel.Axpy(half, t.At(p, j), band.Gram.RawRowView(j))
+			}
+			for q := range p + 1 {
+				sum, row := 0.0, t.RawRowView(q)
+				for _, j := range at[q] {
+					sum += half[j] * row[j]
+				}
+				out[p*size+q], out[q*size+p] = sum, sum
+			}
+		}
 	}
 	return mixed
-}
-
-// times returns ab, several times faster than gonum at these sizes.
-func times(a, b *mat.Dense) *mat.Dense {
-	view := func(m *mat.Dense) kernel.Matrix[float64] {
-		r := m.RawMatrix()
-		return kernel.Matrix[float64]{Data: r.Data, Rows: r.Rows, Cols: r.Cols, RowStep: r.Stride, ColStep: 1}
-	}
-	product := mat.NewDense(a.RawMatrix().Rows, b.RawMatrix().Cols, nil)
-	kernel.Mul(view(product), view(a), view(b))
-	return product
 }
 
 // Select returns the moments of the given columns.
 func (b Bands) Select(columns []int) Bands {
 	chosen := make(Bands, len(b))
 	for i, band := range b {
-		chosen[i] = Band{band.Rows, Submatrix(band.Gram, columns, columns)}
+		chosen[i] = Band{Rows: band.Rows, Gram: Submatrix(band.Gram, columns, columns)}
 	}
 	return chosen
 }
@@ -108,7 +146,10 @@ func (b Bands) Explained(instruments []int) Bands {
 		cross := Submatrix(band.Gram, instruments, Span(0, band.Gram.RawMatrix().Cols))
 		factor := Factorise(Submatrix(band.Gram, instruments, instruments))
 		factor.forward(cross)
-		explained[i] = Band{float64(factor.Rank), times(mat.DenseCopyOf(cross.T()), cross)}
+		rows, width := cross.Dims()
+		y, gram := kernel.Dense(rows, width, cross.RawMatrix().Data), make([]float64, width*width)
+		kernel.Mul(kernel.Dense(width, width, gram), y.Transposed(), y)
+		explained[i] = Band{Rows: float64(factor.Rank), Gram: mat.NewDense(width, width, gram)}
 	}
 	return explained
 }

@@ -53,7 +53,7 @@ func (r Regression) Solve() Solution {
 		for b, band := range r.Data {
 			var own mat.Dense
 			own.Scale(r.Fallback, band.Gram)
-			moments[b] = Band{0, &own}.plus(r.Explained[b])
+			moments[b] = Band{Gram: &own}.plus(r.Explained[b])
 		}
 	}
 	responses := r.Data[0].Gram.RawMatrix().Rows - p

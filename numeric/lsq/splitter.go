@@ -13,7 +13,7 @@ const (
 	Octaves = 7
 
 	span  = 1 << Octaves // rows that the slowest band combines
-	batch = 4 * span     // rows transformed, or multiplied, at once
+	chunk = 4 * span     // rows transformed at once
 )
 
 // Splitter sorts the rows of a time series into [Bands]. Every column meets the
@@ -30,8 +30,10 @@ type Splitter struct {
 
 // pile is one band's sums, and the rows not yet in them.
 type pile struct {
-	columns, sums [][]float64
-	held, rows    int
+	columns [][]float64
+	// Each flush multiplies into batch, and adds that to high + low.
+	batch, high, low [][]float64
+	held, rows       int
 }
 
 // NewSplitter returns a splitter for rows r of the given width, which it passes
@@ -39,14 +41,15 @@ type pile struct {
 // successive stretches of a series go to each in turn.
 func NewSplitter(width, folds int, pole float64) *Splitter {
 	s := &Splitter{pole: pole, memory: make([]float64, width), folds: make([][Octaves + 1]pile, folds)}
-	length := batch
+	length := chunk
 	if folds > 1 {
 		length = span
 	}
 	s.stage = grid(width, length)
+	products := grid(width, width)
 	for f := range s.folds {
 		for b := range s.folds[f] {
-			s.folds[f][b] = pile{columns: grid(width, length/2+span/2), sums: grid(width, width)}
+			s.folds[f][b] = pile{columns: grid(width, length/2+span/2), high: grid(width, width), low: grid(width, width), batch: products}
 		}
 	}
 	return s
@@ -78,6 +81,12 @@ func (s *Splitter) Break() {
 		s.transform()
 	}
 	clear(s.memory)
+	// No batch spans two series, so each adds the same whatever came before it.
+	for f := range s.folds {
+		for b := range s.folds[f] {
+			s.folds[f][b].flush()
+		}
+	}
 }
 
 // filter works on four columns at once, because each filter must wait for its
@@ -141,13 +150,18 @@ func haar(detail, c []float64) {
 }
 
 func (p *pile) flush() {
+	if p.held == 0 {
+		return
+	}
 	length := len(p.columns[0])
 	for i, c := range p.columns {
 		p.columns[i] = c[:p.held]
 	}
-	kernel.Gram(p.sums, p.columns)
+	kernel.Gram(p.batch, p.columns)
 	for i, c := range p.columns {
 		p.columns[i] = c[:length]
+		accumulate(p.high[i][i:], p.low[i][i:], p.batch[i][i:])
+		clear(p.batch[i])
 	}
 	p.rows, p.held = p.rows+p.held, 0
 }
@@ -159,14 +173,15 @@ func (s *Splitter) Bands() []Bands {
 	for f := range s.folds {
 		for b := range s.folds[f] {
 			p := &s.folds[f][b]
-			p.flush()
-			gram := Mirror(p.sums)
-			gram.Scale(1/float64(min(2<<b, span)), gram)
-			folds[f] = append(folds[f], Band{float64(p.rows), gram})
-			p.rows = 0
-			for _, row := range p.sums {
-				clear(row)
+			take := func(sums [][]float64) *mat.Dense {
+				m := Mirror(sums)
+				m.Scale(1/float64(min(2<<b, span)), m)
+				for _, row := range sums {
+					clear(row)
+				}
+				return m
 			}
+			folds[f], p.rows = append(folds[f], Band{float64(p.rows), take(p.high), take(p.low)}), 0
 		}
 	}
 	return folds
