@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -103,6 +104,9 @@ func (r *recording) note(format string, args ...any) {
 	}
 }
 
+// inDegrees ends a name that gives its unit away, whatever signal it is mapped to.
+var inDegrees = regexp.MustCompile(`_(deg|dps|deg_s)$`)
+
 func (r *recording) bindSignal(c columns, sig *signal) error {
 	key, spellings := sig.name, []string{prefixes[sig.role] + sig.name, sig.name}
 	optional := sig.role == ref || sig.role == dither
@@ -125,6 +129,9 @@ func (r *recording) bindSignal(c columns, sig *signal) error {
 		}
 		if i < 0 {
 			return c.missing(cmp.Or(name, key), fmt.Sprintf("Name the right one in the problem file, as in log: {signals: {%s: COLUMN}}", key))
+		}
+		if suffix := inDegrees.FindString(c.names[i]); unit == "" && suffix != "" && !inDegrees.MatchString(fold(sig.name)) {
+			unit = strings.ReplaceAll(suffix[1:], "_", "/")
 		}
 		sig.bare = sig.bare && unit == ""
 		t := &term{signal: sig, header: c.Columns[i].Header}

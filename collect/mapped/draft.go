@@ -27,6 +27,7 @@ var (
 // choice is a column that a draft takes as a signal.
 type choice struct {
 	name, unit, column string
+	logged             string // the column's unit, if it is converted
 	largest            float64
 }
 
@@ -71,7 +72,7 @@ func Draft(ctx context.Context, path string) (string, error) {
 	}
 	say("\n# What the actuators can do. The exported controller keeps within it.\n# limits: {min: -1, max: 1, rate: 10}\n")
 	say("# The controller that flew, which the learned one must beat.\n# baseline:\n#   pid:\n#     - {input: INPUT, state: STATE, p: 1, i: 0, d: 0}\n")
-	writeLog(say, t, o, references)
+	writeLog(say, t, o, states, references)
 	writeColumns(say, t, o)
 	return out.String(), nil
 }
@@ -86,13 +87,16 @@ func choose(o *Outline) (states, inputs, references []choice, guessed bool) {
 		return nil, nil, nil, true
 	}
 	for _, k := range o.Columns {
-		c, folded := choice{k.Name, k.Unit, k.Header, 3 * k.Spread}, fold(k.Name)
+		c, folded := choice{name: k.Name, unit: k.Unit, column: k.Header, largest: 3 * k.Spread}, fold(k.Name)
 		if cut := strings.LastIndex(k.Name, "_"); cut > 1 && k.Unit == "" {
 			if unit := suffixUnit(folded, fold(k.Name[:cut])); unit != "" {
 				c.name, c.unit = k.Name[:cut], unit
 			}
 		}
 		if unit, known := problem.UnitNamed(c.unit); known && !unit.Loose {
+			if unit.Size != 1 {
+				c.logged = c.unit
+			}
 			c.unit, c.largest = unit.SI, c.largest*unit.Size
 		} else if c.unit != "" {
 			c.unit = quoted(c.unit)
@@ -122,7 +126,7 @@ func choose(o *Outline) (states, inputs, references []choice, guessed bool) {
 	}), guessed
 }
 
-func writeLog(say func(string, ...any), t *table.Table, o *Outline, references []choice) {
+func writeLog(say func(string, ...any), t *table.Table, o *Outline, states, references []choice) {
 	say("# How columns become signals. A column named as its signal needs no entry.\nlog:")
 	switch {
 	case t.IsFlight():
@@ -141,7 +145,14 @@ func writeLog(say func(string, ...any), t *table.Table, o *Outline, references [
 		say("  signals:")
 	}
 	for _, c := range references {
-		say("    %s: %s", quoted("ref_"+c.name), quoted(c.column))
+		key := quoted("ref_" + c.name)
+		if unit := states[problem.Index(names(states), c.name)].logged; c.unit == "" && unit != "" {
+			say("    %s: {column: %s, unit: %s} # CHECK: taken to be in its state's unit", key, quoted(c.column), quoted(unit))
+		} else if c.logged != "" {
+			say("    %s: {column: %s, unit: %s}", key, quoted(c.column), quoted(c.logged))
+		} else {
+			say("    %s: %s", key, quoted(c.column))
+		}
 	}
 	say("  #   STATE: {column: COLUMN, unit: deg, scale: 1, offset: 0}\n  #   ref_STATE: COLUMN\n  #   INPUT: {sum: {COLUMN: 1, OTHER: -1}}\n  #   dither_INPUT: COLUMN")
 }

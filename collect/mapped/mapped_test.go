@@ -170,6 +170,7 @@ func TestMapping(t *testing.T) {
 	}{
 		{"A (deg),b [kN],c", "", 2 * deg, 3000},
 		{"a_deg,b [us],c", "", 2 * deg, 3},
+		{"gyro_deg_s,b,c", "log: {signals: {a: gyro_deg_s}}", 2 * deg, 3},
 		{"a [rad],b,c", "state_units: [deg]", 2 / deg, 3},
 		{"a (°/s),b,c", "state_units: [deg/s]", 2, 3},
 		{"Pitch Angle,b,c[0]", `log: {signals: {a: {column: pitch_angle, unit: cdeg, offset: 1}, b: "c[0]"}}`, 1 + 0.02*deg, 5},
