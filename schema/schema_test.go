@@ -12,6 +12,7 @@ import (
 
 	"github.com/hindgain/hindgain/controllers"
 	"github.com/hindgain/hindgain/data"
+	"github.com/hindgain/hindgain/internal/config"
 	"github.com/hindgain/hindgain/pipeline"
 	"github.com/hindgain/hindgain/schema"
 )
@@ -92,6 +93,23 @@ func TestProblems(t *testing.T) {
 	} {
 		if err := check(t, "problem", []byte(start+text)); (err == nil) != valid {
 			t.Errorf("%q: %v", text, err)
+		}
+	}
+}
+
+func TestCommittedCopiesAreCurrent(t *testing.T) {
+	for _, name := range schema.Names() {
+		s, err := schema.For(name)
+		var want strings.Builder
+		if err == nil {
+			err = config.WriteJSON(&want, s)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, err := os.ReadFile(name + ".schema.json")
+		if err != nil || strings.ReplaceAll(string(got), "\r\n", "\n") != want.String() {
+			t.Errorf("%s.schema.json is missing or out of date; run `make schemas`", name)
 		}
 	}
 }
