@@ -40,6 +40,7 @@ type file struct {
 	Plain         storedMoments   `json:"plain"`
 	Spare         bool            `json:"history_is_spare,omitempty"`
 	History       *storedMoments  `json:"history,omitempty"`
+	Products      *Products       `json:"products,omitempty"`
 }
 
 type storedMoments struct {
@@ -77,7 +78,7 @@ func (m *moments) stored() *storedMoments {
 func (st *Statistics) Write(w io.Writer) error {
 	m := st.Meta
 	return config.WriteJSON(w, file{FormatVersion, fileKind, m.Dt, m.States, m.Inputs, m.Problem, st.Data, m.Timeline,
-		st.rows, st.episodes, st.misfit, st.dithered, st.unexplored, triangle(st.raw), *st.plain.stored(), st.spare, st.history.stored()})
+		st.rows, st.episodes, st.misfit, st.dithered, st.unexplored, triangle(st.raw), *st.plain.stored(), st.spare, st.history.stored(), st.Products})
 }
 
 // Parse reads and checks the text of a statistics file; name is used in errors.
@@ -97,7 +98,7 @@ func Parse(name string, data []byte) (*Statistics, error) {
 }
 
 func (f file) statistics() (st *Statistics, err error) {
-	err = fault.First(problem.CheckSignals(f.States, f.Inputs), problem.CheckRange("dt", f.Dt, 1e-9, 3600), problem.CheckRange("misfit", f.Misfit, 0, 1e12),
+	err = fault.First(problem.CheckSignals(f.States, f.Inputs), f.Products.check(), problem.CheckRange("dt", f.Dt, 1e-9, 3600), problem.CheckRange("misfit", f.Misfit, 0, 1e12),
 		problem.CheckRange("rows", float64(f.Rows), 0, maxRows), problem.CheckRange("episodes", float64(f.Episodes), min(1, float64(f.Rows)), float64(f.Rows)))
 	if err == nil && f.Problem != nil {
 		err = f.Problem.Check()
@@ -112,7 +113,7 @@ func (f file) statistics() (st *Statistics, err error) {
 		return nil, err
 	}
 	st = &Statistics{Meta: dataset.Meta{Dt: f.Dt, States: f.States, Inputs: f.Inputs, Problem: f.Problem, Timeline: f.Timeline, HasRef: f.Plain.Ref},
-		Data: f.Data, rows: f.Rows, episodes: f.Episodes, misfit: f.Misfit, spare: f.Spare, dithered: f.Dithered, unexplored: f.Unexplored}
+		Data: f.Data, Products: f.Products, rows: f.Rows, episodes: f.Episodes, misfit: f.Misfit, spare: f.Spare, dithered: f.Dithered, unexplored: f.Unexplored}
 	plain, err := f.moments("plain", &f.Plain, 1)
 	if err != nil {
 		return nil, err
@@ -205,6 +206,7 @@ func (st *Statistics) Merge(other *Statistics) error {
 		st.history, st.spare = nil, false
 	}
 	st.plain.add(&other.plain)
+	st.Products = st.Products.plus(other.Products)
 	st.raw.Add(st.raw, other.raw)
 	st.rows, st.episodes = st.rows+other.rows, st.episodes+other.episodes
 	st.misfit, st.dithered, st.unexplored = max(st.misfit, other.misfit), st.dithered || other.dithered, st.unexplored && other.unexplored

@@ -26,6 +26,8 @@ type Statistics struct {
 	// Meta describes the data; Data, if the caller sets it, identifies their files.
 	Meta dataset.Meta
 	Data []problem.Input
+	// Products are present if a model-free learner made the pass.
+	Products *Products
 
 	rows     int64
 	episodes int

@@ -21,11 +21,16 @@ type ADDHP struct{}
 
 // Fit learns the gain that minimises the problem's summed cost.
 func (l ADDHP) Fit(ctx context.Context, s problem.Spec, src dataset.Source) (*controllers.Gains, error) {
-	stats, err := estimate.Gather(ctx, s, src, nil)
+	stats, err := l.Gather(ctx, s, src)
 	if err != nil {
 		return nil, err
 	}
 	return l.FitStatistics(ctx, s, stats)
+}
+
+// Gather makes Fit's pass over the data, for statistics that can be merged.
+func (ADDHP) Gather(ctx context.Context, s problem.Spec, src dataset.Source) (*estimate.Statistics, error) {
+	return estimate.Gather(ctx, s, src, nil)
 }
 
 // FitStatistics is Fit without the pass over the data. The cost may differ from

@@ -56,7 +56,7 @@ func (a anchor) notes(b *bellman, offset bool) []string {
 	if a.step == nil {
 		return nil
 	}
-	values, own := lsq.Spectrum(b.regression(b.windows.without(-1), offset, false).sums), 0.0
+	values, own := lsq.Spectrum(b.regression(b.folds.Without(-1), offset, false).sums), 0.0
 	for _, v := range values {
 		own += v * v / (v*v + anchorStrength*anchorStrength)
 	}

@@ -80,13 +80,9 @@ func layTerms(s problem.Spec, hidden []estimate.Past, refs []int) []controllers.
 	return terms
 }
 
-// examine makes the one pass over the data for a learner that works on the
-// rows, showing each block to also.
-func examine(ctx context.Context, s problem.Spec, src dataset.Source, also func(*dataset.Episode)) (*evidence, error) {
-	stats, err := estimate.Gather(ctx, s, src, also)
-	if err != nil {
-		return nil, err
-	}
+// examine poses the problem for a model-free learner, whose terms must be
+// columns of the data.
+func examine(ctx context.Context, s problem.Spec, stats *estimate.Statistics) (*evidence, error) {
 	if critic, _ := s.Basis.Degrees(); critic > 2 {
 		// The plant is said to be nonlinear, which history would only imitate.
 		return pose(ctx, s, stats, estimate.NoHiddenState)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hindgain/hindgain/controllers"
 	"github.com/hindgain/hindgain/dataset"
+	"github.com/hindgain/hindgain/estimate"
 	"github.com/hindgain/hindgain/fault"
 	"github.com/hindgain/hindgain/numeric/lsq"
 	"github.com/hindgain/hindgain/numeric/lti"
@@ -26,30 +27,43 @@ import (
 type IRL struct{}
 
 // Fit learns the actor and critic.
-func (IRL) Fit(ctx context.Context, s problem.Spec, src dataset.Source) (*controllers.Gains, error) {
+func (l IRL) Fit(ctx context.Context, s problem.Spec, src dataset.Source) (*controllers.Gains, error) {
+	return fitData(ctx, s, src, l)
+}
+
+// Gather makes Fit's pass over the data, for statistics that can be merged.
+func (l IRL) Gather(ctx context.Context, s problem.Spec, src dataset.Source) (*estimate.Statistics, error) {
+	return gatherOnly(ctx, s, src, l)
+}
+
+// FitStatistics is the rest of Fit. The weights may differ from Gather's.
+func (l IRL) FitStatistics(ctx context.Context, s problem.Spec, stats *estimate.Statistics) (*controllers.Gains, error) {
+	return fitStatistics(ctx, s, stats, l)
+}
+
+func (IRL) lay(s problem.Spec, terms []controllers.Term) (*bellman, error) {
 	if s.Cost.Rate != nil {
 		return nil, fault.Input("irl's cost is an integral, which has no cost.rate; remove it, or use --method addhp")
 	}
 	critic, actor := s.Basis.Degrees()
-	e, b, err := gather(ctx, s, src, func(terms []controllers.Term) (*bellman, error) {
-		n, m, degree := len(terms), len(s.Inputs), max(critic, 2*actor)
-		if slices.ContainsFunc(terms, func(t controllers.Term) bool { return t.Lag > 0 }) {
-			return nil, fault.Data("the plant has dynamics that the states do not show, and irl needs the full state; measure more of it, or use --method addhp or qlearn, which add history")
-		}
-		if err := checkSize("irl", countMonomials(n, 2, degree)+float64(m)*countMonomials(n, 1, actor)); err != nil {
-			return nil, err
-		}
-		regressors := monomials(n, 2, degree)
-		for j := range m {
-			for _, psi := range monomials(n, 1, actor) {
-				regressors = append(regressors, psi.times(monomial{n + j}))
-			}
-		}
-		return newBellman(s, src.Meta(), terms, regressors, critic, true), nil
-	})
-	if err != nil {
+	n, m, degree := len(terms), len(s.Inputs), max(critic, 2*actor)
+	if slices.ContainsFunc(terms, func(t controllers.Term) bool { return t.Lag > 0 }) {
+		return nil, fault.Data("the plant has dynamics that the states do not show, and irl needs the full state; measure more of it, or use --method addhp or qlearn, which add history")
+	}
+	if err := checkSize("irl", countMonomials(n, 2, degree)+float64(m)*countMonomials(n, 1, actor)); err != nil {
 		return nil, err
 	}
+	regressors := monomials(n, 2, degree)
+	for j := range m {
+		for _, psi := range monomials(n, 1, actor) {
+			regressors = append(regressors, psi.times(monomial{n + j}))
+		}
+	}
+	return newBellman(s, terms, regressors, critic, true), nil
+}
+
+func (IRL) solve(ctx context.Context, e *evidence, b *bellman) (*controllers.Gains, error) {
+	_, actor := e.spec.Basis.Degrees()
 	l := &integralLearner{evidence: e, bellman: b, actor: monomials(b.n, 1, actor), at: positions(b.regressors)}
 	start, err := l.start()
 	if err != nil {

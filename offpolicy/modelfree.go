@@ -1,14 +1,16 @@
 package offpolicy
 
 import (
-	"context"
+	"fmt"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/hindgain/hindgain/controllers"
 	"github.com/hindgain/hindgain/dataset"
+	"github.com/hindgain/hindgain/estimate"
 	"github.com/hindgain/hindgain/fault"
+	"github.com/hindgain/hindgain/numeric/lsq"
 	"github.com/hindgain/hindgain/problem"
 )
 
@@ -24,8 +26,8 @@ const (
 	maxRegressors = 1500
 )
 
-// bellman gathers the statistics of a model-free learner: the regression of the
-// critic monomials' change on monomials of s and u.
+// bellman is the regression of a model-free learner: the critic monomials'
+// change on monomials of s and u.
 type bellman struct {
 	terms  []controllers.Term
 	n, m   int // entries of s and of u
@@ -34,81 +36,89 @@ type bellman struct {
 	// the 1, and absorb a trim offset.
 	regressors []monomial
 	nuisance   int
-	midpoints  bool // regress on s at the middle of each step, not its start
+	midpoints  bool    // regress on s at the middle of each step, not its start
+	alpha      float64 // the filter's pole
 
-	rows            *rows
-	windows         *windows
-	middle, scratch [][]float64
+	folds *lsq.Folds // the data, once gathered
 }
 
 // newBellman lays out the regression. own lists the learner's regressors.
-func newBellman(s problem.Spec, meta dataset.Meta, terms []controllers.Term, own []monomial, degree int, midpoints bool) *bellman {
+func newBellman(s problem.Spec, terms []controllers.Term, own []monomial, degree int, midpoints bool) *bellman {
 	n, m := len(terms), len(s.Inputs)
-	b := &bellman{terms: terms, n: n, m: m, critic: monomials(n, 2, degree), regressors: own, midpoints: midpoints, middle: make([][]float64, n)}
+	b := &bellman{terms: terms, n: n, m: m, critic: monomials(n, 2, degree), regressors: own, midpoints: midpoints}
 	// Only linear dynamics survive the filter, so a higher basis goes without.
-	alpha := 0.0
 	if degree == 2 {
-		alpha, b.nuisance = modelFreeFilter, n+m+1
+		b.alpha, b.nuisance = modelFreeFilter, n+m+1
 		for v := range b.nuisance {
 			b.regressors = append(b.regressors, monomial{v, n + m})
 		}
 	}
-	b.rows = newRows(s, terms, meta.Dt, alpha)
-	// The factors are [s; u; 1; Δs], and then the midpoints unless they replace s.
-	rate, at, base := n+m+1, 2*n+m+1, 3*n+m+1
-	if midpoints {
-		at, base = 0, 2*n+m+1
-	}
-	length := shortWindow
-	if meta.Rows >= int64(longWindow*windowsPerUnknown*len(b.regressors)) {
-		length = longWindow
-	}
-	b.windows = newWindows(newProducts(base, b.regressors, b.critic, at, rate), length)
-	b.scratch = make([][]float64, len(b.windows.derived))
 	return b
 }
 
-func (b *bellman) add(e *dataset.Episode) {
-	if !e.Continues {
-		b.windows.close()
-	}
-	factors := slices.Clone(b.rows.of(e))
-	for i, s := range factors[:b.n] {
-		b.middle[i] = slices.Grow(b.middle[i][:0], len(s))[:len(s)]
-		floats.AddScaledTo(b.middle[i], s, 0.5, factors[b.n+b.m+1+i])
-	}
-	if b.midpoints {
-		copy(factors, b.middle)
-	} else {
-		factors = append(factors, b.middle...)
-	}
-	b.windows.add(b.windows.expand(factors, b.scratch))
+// layout identifies the regression in a statistics file.
+func (b *bellman) layout() string {
+	return fmt.Sprintf("%d changes on %d products of %v, midpoints %v", len(b.critic), len(b.regressors), b.terms, b.midpoints)
 }
 
-// layout returns a learner's regression for the given terms.
-type layout func(terms []controllers.Term) (*bellman, error)
+func (b *bellman) noFolds() *lsq.Folds { return lsq.NewFolds(folds, len(b.regressors), len(b.critic)) }
 
-// gather makes the pass over the data. The rare data that call for other terms
-// than the usual ones, such as history, take a second pass.
-func gather(ctx context.Context, s problem.Spec, src dataset.Source, lay layout) (*evidence, *bellman, error) {
-	if err := s.Check(); err != nil {
-		return nil, nil, err
+// short says whether so many rows are too few for long windows.
+func (b *bellman) short(rows int64) bool {
+	return rows < int64(longWindow*windowsPerUnknown*len(b.regressors))
+}
+
+// pass gathers a regression's statistics.
+type pass struct {
+	*bellman
+	rows            *rows
+	products        *products
+	windows         []*windows // long, then short if the data are
+	total           int64
+	middle, scratch [][]float64
+}
+
+func (b *bellman) newPass(s problem.Spec, meta dataset.Meta) *pass {
+	// The factors are [s; u; 1; Δs], and then the midpoints unless they replace s.
+	rate, at, base := b.n+b.m+1, 2*b.n+b.m+1, 3*b.n+b.m+1
+	if b.midpoints {
+		at, base = 0, at
 	}
-	b, err := lay(usualTerms(s, src.Meta()))
-	if err != nil {
-		return nil, nil, err
+	p := &pass{bellman: b, rows: newRows(s, b.terms, meta.Dt, b.alpha), products: newProducts(base, b.regressors, b.critic, at, rate), total: meta.Rows}
+	p.middle, p.scratch = make([][]float64, b.n), make([][]float64, len(p.products.derived))
+	// Short data get long windows too, for when they are merged with more.
+	if p.windows = []*windows{newWindows(p.products, longWindow, b.noFolds())}; b.short(meta.Rows) {
+		p.windows = append(p.windows, newWindows(p.products, shortWindow, b.noFolds()))
 	}
-	e, err := examine(ctx, s, src, b.add)
-	if err == nil && !slices.Equal(e.terms, b.terms) {
-		if b, err = lay(e.terms); err == nil {
-			err = src.Scan(ctx, func(block *dataset.Episode) error { b.add(block); return nil })
+	return p
+}
+
+func (p *pass) add(e *dataset.Episode) {
+	factors := slices.Clone(p.rows.of(e))
+	for i, s := range factors[:p.n] {
+		p.middle[i] = slices.Grow(p.middle[i][:0], len(s))[:len(s)]
+		floats.AddScaledTo(p.middle[i], s, 0.5, factors[p.n+p.m+1+i])
+	}
+	if p.midpoints {
+		copy(factors, p.middle)
+	} else {
+		factors = append(factors, p.middle...)
+	}
+	factors = p.products.expand(factors, p.scratch)
+	for _, w := range p.windows {
+		if !e.Continues {
+			w.close()
 		}
+		w.add(factors)
 	}
-	if err != nil {
-		return nil, nil, err
+}
+
+func (p *pass) finish() *estimate.Products {
+	all := &estimate.Products{Layout: p.layout(), Rows: p.total, Long: p.windows[0].finish()}
+	if len(p.windows) > 1 {
+		all.Short = p.windows[1].finish()
 	}
-	b.windows.finish()
-	return e, b, nil
+	return all
 }
 
 func checkSize(method string, regressors float64) error {

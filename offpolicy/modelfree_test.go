@@ -1,6 +1,7 @@
 package offpolicy_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"github.com/hindgain/hindgain/collect"
 	"github.com/hindgain/hindgain/controllers"
 	"github.com/hindgain/hindgain/dataset"
+	"github.com/hindgain/hindgain/estimate"
 	"github.com/hindgain/hindgain/fault"
 	"github.com/hindgain/hindgain/numeric/lti"
 	"github.com/hindgain/hindgain/offpolicy"
@@ -274,6 +276,53 @@ func BenchmarkModelFree(b *testing.B) {
 					}
 				}
 			})
+		}
+	}
+}
+
+func TestMergedProductsEqualOnePass(t *testing.T) {
+	type learner interface {
+		Fit(context.Context, problem.Spec, dataset.Source) (*controllers.Gains, error)
+		Gather(context.Context, problem.Spec, dataset.Source) (*estimate.Statistics, error)
+		FitStatistics(context.Context, problem.Spec, *estimate.Statistics) (*controllers.Gains, error)
+	}
+	f := exampleFlight(t, "wing-longitudinal")
+	a, b := f.sim.Nominal.Draw(nil).(plant.Linearisable).Linearise()
+	var err error
+	if f.sim, err = (plant.File{Time: "discrete", Dt: 0.01, A: problem.MatrixOf(a), B: problem.MatrixOf(b), Noise: plant.Noise{Sensor: problem.Each{1e-4}}}).Simulator(f.spec); err != nil {
+		t.Fatal(err)
+	}
+	eager := f.spec
+	eager.Cost.R = problem.Diagonal(5e-6, 2e-5)
+	// Every part is short; ten of them together are long.
+	for _, f.spec.Collect.Episodes = range []int{3, 10} {
+		whole := f.data(t, 2).(*dataset.Memory)
+		for _, l := range []learner{offpolicy.QLearn{}, offpolicy.IRL{}} {
+			var merged *estimate.Statistics
+			for i := range whole.Episodes {
+				var text bytes.Buffer
+				part, err := l.Gather(t.Context(), f.spec, &dataset.Memory{Info: whole.Info, Episodes: whole.Episodes[i : i+1]})
+				if err == nil {
+					err = part.Write(&text)
+				}
+				if err == nil {
+					part, err = estimate.Parse("part", text.Bytes())
+				}
+				if err == nil && merged != nil {
+					part, err = merged, merged.Merge(part)
+				}
+				if merged = part; err != nil {
+					t.Fatal(err)
+				}
+			}
+			got, err1 := l.FitStatistics(t.Context(), eager, merged)
+			want, err2 := l.Fit(t.Context(), eager, whole)
+			if err := errors.Join(err1, err2); err != nil {
+				t.Fatal(err)
+			}
+			if gap := relativeGap(got.K, want.K.Dense()); gap > 1e-10 {
+				t.Errorf("%s on %d episodes: the merged gain is off by %g", got.Method, len(whole.Episodes), gap)
+			}
 		}
 	}
 }

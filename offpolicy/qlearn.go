@@ -8,6 +8,7 @@ import (
 
 	"github.com/hindgain/hindgain/controllers"
 	"github.com/hindgain/hindgain/dataset"
+	"github.com/hindgain/hindgain/estimate"
 	"github.com/hindgain/hindgain/numeric/lsq"
 	"github.com/hindgain/hindgain/numeric/lti"
 	"github.com/hindgain/hindgain/problem"
@@ -24,17 +25,30 @@ import (
 type QLearn struct{}
 
 // Fit learns the gain that minimises the problem's summed cost.
-func (QLearn) Fit(ctx context.Context, s problem.Spec, src dataset.Source) (*controllers.Gains, error) {
-	e, b, err := gather(ctx, s, src, func(terms []controllers.Term) (*bellman, error) {
-		size := len(terms) + len(s.Inputs)
-		if err := checkSize("qlearn", countMonomials(size, 2, 2)); err != nil {
-			return nil, err
-		}
-		return newBellman(s, src.Meta(), terms, monomials(size, 2, 2), 2, false), nil
-	})
-	if err != nil {
+func (l QLearn) Fit(ctx context.Context, s problem.Spec, src dataset.Source) (*controllers.Gains, error) {
+	return fitData(ctx, s, src, l)
+}
+
+// Gather makes Fit's pass over the data, for statistics that can be merged.
+func (l QLearn) Gather(ctx context.Context, s problem.Spec, src dataset.Source) (*estimate.Statistics, error) {
+	return gatherOnly(ctx, s, src, l)
+}
+
+// FitStatistics is the rest of Fit. The weights may differ from Gather's.
+func (l QLearn) FitStatistics(ctx context.Context, s problem.Spec, stats *estimate.Statistics) (*controllers.Gains, error) {
+	return fitStatistics(ctx, s, stats, l)
+}
+
+func (QLearn) lay(s problem.Spec, terms []controllers.Term) (*bellman, error) {
+	size := len(terms) + len(s.Inputs)
+	if err := checkSize("qlearn", countMonomials(size, 2, 2)); err != nil {
 		return nil, err
 	}
+	return newBellman(s, terms, monomials(size, 2, 2), 2, false), nil
+}
+
+func (QLearn) solve(ctx context.Context, e *evidence, b *bellman) (*controllers.Gains, error) {
+	s := e.spec
 	policy := qLearner{bellman: b, stage: e.c, gamma: s.Cost.Gamma(e.dt), anchor: e.anchor()}
 	e.fit.Notes = append(e.fit.Notes, policy.anchor.notes(b, e.offset)...)
 	chosen, k, rounds := policy, e.start(), policyRounds

@@ -77,7 +77,7 @@ type modelFree interface {
 // learn iterates from k to convergence, and returns the actor with its
 // jackknife standard error, which is nil if the data are too few for one.
 func (b *bellman) learn(ctx context.Context, e *evidence, method string, l modelFree, k *mat.Dense, rounds int, refine modelFree) (actor, std *mat.Dense, critic *controllers.Critic, err error) {
-	all := b.windows.without(-1)
+	all := b.folds.Without(-1)
 	r := b.regression(all, e.offset, false)
 	rank, condition := r.rank()
 	if e.fit.Rank, e.fit.Unknowns, e.fit.Condition = rank, len(r.regressors), problem.Float(condition); rank < e.fit.Unknowns {
@@ -107,8 +107,8 @@ func (b *bellman) jackknife(e *evidence, l modelFree, k *mat.Dense) *mat.Dense {
 	rows, columns := k.Dims()
 	variance := mat.NewDense(rows, columns, nil)
 	for part := range folds {
-		r := b.regression(b.windows.without(part), e.offset, false)
-		if b.windows.count < folds*dealt || !r.determined() {
+		r := b.regression(b.folds.Without(part), e.offset, false)
+		if b.folds.Rows < folds*dealt || !r.determined() {
 			return nil
 		}
 		other, _, err := l.improve(r)(k)

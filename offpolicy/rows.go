@@ -22,9 +22,9 @@ type rows struct {
 	dt     float64
 	alpha  float64
 
-	held          int // rows of history at the front of each line
-	memory        []float64
-	columns, view [][]float64
+	held    int // rows of history at the front of each line
+	memory  []float64
+	columns [][]float64
 }
 
 // line is one signal's recent history followed by the current block.

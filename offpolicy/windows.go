@@ -14,11 +14,10 @@ import (
 type products struct {
 	// derived lists the factors that are themselves products of two earlier
 	// ones. They are numbered after the columns that a learner supplies.
-	derived    [][2]int
-	known      map[string]int
-	base       int
-	columns    [][][2]int // the regressors, then the responses
-	regressors int
+	derived [][2]int
+	known   map[string]int
+	base    int
+	columns [][][2]int // the regressors, then the responses
 }
 
 // factor returns the number of the factor that equals m.
@@ -37,7 +36,7 @@ func (p *products) factor(m monomial) int {
 // monomials. Factor rate+i is the change of variable i, and at+i its value at
 // the middle of the step, so that the change of a quadratic is exact.
 func newProducts(base int, regressors, critic []monomial, at, rate int) *products {
-	p := &products{known: map[string]int{}, base: base, regressors: len(regressors)}
+	p := &products{known: map[string]int{}, base: base}
 	for _, m := range regressors {
 		p.columns = append(p.columns, [][2]int{{p.factor(m[:len(m)/2]), p.factor(m[len(m)/2:])}})
 	}
@@ -80,18 +79,17 @@ const (
 type windows struct {
 	*products
 	length int
-	parts  [folds]*lsq.Triangle
+	done   *lsq.Folds
 	queues [folds][][]float64
-	count  int64 // windows finished
 
 	open   []float64 // the window being summed
 	filled int       // rows in it
 }
 
-func newWindows(p *products, length int) *windows {
-	w := &windows{products: p, length: length, open: make([]float64, len(p.columns))}
-	for i := range w.parts {
-		w.parts[i], w.queues[i] = lsq.NewTriangle(p.regressors, len(p.columns)-p.regressors), make([][]float64, len(p.columns))
+func newWindows(p *products, length int, into *lsq.Folds) *windows {
+	w := &windows{products: p, length: length, done: into, open: make([]float64, len(p.columns))}
+	for i := range w.queues {
+		w.queues[i] = make([][]float64, len(p.columns))
 	}
 	return w
 }
@@ -116,39 +114,29 @@ func (w *windows) close() {
 	if w.filled == 0 {
 		return
 	}
-	part := int(w.count / dealt % folds)
+	part := int(w.done.Rows / dealt % folds)
 	for i, v := range w.open {
 		w.queues[part][i] = append(w.queues[part][i], v)
 	}
 	clear(w.open)
-	w.filled, w.count = 0, w.count+1
+	w.filled, w.done.Rows = 0, w.done.Rows+1
 	if len(w.queues[part][0]) == queued {
 		w.factorise(part)
 	}
 }
 
 func (w *windows) factorise(part int) {
-	w.parts[part].Add(w.queues[part])
+	w.done.Parts[part].Add(w.queues[part])
 	for i, column := range w.queues[part] {
 		w.queues[part][i] = column[:0]
 	}
 }
 
-// finish takes in whatever is pending.
-func (w *windows) finish() {
+// finish takes in whatever is pending, and returns the factors.
+func (w *windows) finish() *lsq.Folds {
 	w.close()
 	for part := range folds {
 		w.factorise(part)
 	}
-}
-
-// without returns the factor of all parts but one; of all if there is no such part.
-func (w *windows) without(part int) *lsq.Triangle {
-	t := lsq.NewTriangle(w.parts[0].Regressors, w.parts[0].Responses)
-	for i, other := range w.parts {
-		if i != part {
-			t.Merge(other)
-		}
-	}
-	return t
+	return w.done
 }

@@ -18,6 +18,7 @@ import (
 
 // statisticsLearner is a [Learner] that can do without the rows.
 type statisticsLearner interface {
+	Gather(context.Context, problem.Spec, dataset.Source) (*estimate.Statistics, error)
 	FitStatistics(context.Context, problem.Spec, *estimate.Statistics) (*controllers.Gains, error)
 }
 
@@ -72,7 +73,7 @@ func fitStatistics(ctx context.Context, j FitJob, s problem.Spec) (*controllers.
 		if s, learner, err = settleStatistics(j, s, src.Meta()); err != nil {
 			return nil, err
 		}
-		part, err := estimate.Gather(ctx, s, src, nil)
+		part, err := learner.Gather(ctx, s, src)
 		if err != nil {
 			return nil, err
 		}
@@ -115,7 +116,7 @@ func settleStatistics(j FitJob, s problem.Spec, meta dataset.Meta) (problem.Spec
 	}
 	learner, ok := method.New(j).(statisticsLearner)
 	if !ok {
-		return s, nil, fault.Input("method %s needs the rows themselves, so it neither reads nor writes statistics files; give it datasets without --stats, or use --method addhp", method.Name)
+		return s, nil, fault.Input("method %s needs the rows themselves, so it neither reads nor writes statistics files; give it datasets without --stats, or use addhp, qlearn or irl", method.Name)
 	}
 	return s, learner, nil
 }

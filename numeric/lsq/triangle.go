@@ -13,10 +13,11 @@ import (
 
 // Triangle holds the top rows [R₁₁ R₁₂] of the QR factor of [A B], which is all
 // that min‖AX - B‖ needs. Unlike a Gram matrix it does not square the condition
-// number, and unlike it, it is unaffected by the columns' units.
+// number, and it is unaffected by the columns' units.
 type Triangle struct {
-	Regressors, Responses int       // columns of A and of B
-	R                     []float64 // row-major, Regressors by Regressors+Responses
+	Regressors int       `json:"regressors"` // columns of A
+	Responses  int       `json:"responses"`  // columns of B
+	R          []float64 `json:"R"`          // row-major, Regressors by Regressors+Responses
 }
 
 // NewTriangle returns the factor of no rows.
