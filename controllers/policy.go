@@ -14,7 +14,8 @@ import (
 type Controller interface{ Act(u, x, ref []float64) }
 
 // A Policy is a Controller whose whole state can be reset and inspected. It is
-// not safe for concurrent use.
+// not safe for concurrent use. One made from a gain file answers a NaN or
+// infinite reading with its last output (kind pid: zero), and keeps its state.
 type Policy interface {
 	Controller
 	// Reset returns to the state before the first call.
@@ -102,6 +103,10 @@ func (p *termPolicy) Act(u, x, ref []float64) {
 	if ref == nil {
 		ref = p.zero
 	}
+	if !finite(x) || !finite(ref) {
+		copy(u, p.previous)
+		return
+	}
 	if !p.started {
 		// History starts as if the signals had always had their first values.
 		p.started = true
@@ -125,9 +130,9 @@ func (p *termPolicy) Act(u, x, ref []float64) {
 	if p.actuator.Limited() {
 		copy(p.asked, u)
 		p.actuator.Clip(u, p.previous)
-		copy(p.previous, u)
-		limited = !slices.Equal(p.asked, p.previous)
+		limited = !slices.Equal(p.asked, u)
 	}
+	copy(p.previous, u)
 	for _, l := range p.lines {
 		if l.from != fromIntegral {
 			copy(p.memory[l.at+1:l.at+l.length], p.memory[l.at:])
@@ -138,6 +143,15 @@ func (p *termPolicy) Act(u, x, ref []float64) {
 			p.memory[l.at] += change
 		}
 	}
+}
+
+func finite(values []float64) bool {
+	for _, v := range values {
+		if v-v != 0 {
+			return false
+		}
+	}
+	return true
 }
 
 // windsUp says whether adding change to an integrator would push a limited

@@ -143,3 +143,10 @@ func FuzzGainFile(f *testing.F) {
 		g.Run(g.Limits()).Act(make([]float64, len(g.Inputs)), make([]float64, len(g.States)), nil)
 	})
 }
+
+func TestABadReadingLeavesNoTrace(t *testing.T) {
+	g := oneAxis([]Term{{OfError, "x", 1}, {OfIntegral, "x", 0}}, 1, 1)
+	if got, want := outputs(t, g.Run(g.Limits()), 0, math.NaN(), 2, math.Inf(1), 4), []float64{0, -2, -2, -3}; !floats.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
