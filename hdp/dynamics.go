@@ -130,6 +130,7 @@ func (t *trainer) fitBend(ctx context.Context, theta *mat.Dense) (float64, error
 		gradient, _ := miss(0, trained)
 		pass.Backward(gradient)
 		pass.Descend(rate * float64(updates-k) / updates)
+		report(ctx, "modelling", k, updates)
 	}
 	const checks = 32
 	var square float32

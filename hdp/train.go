@@ -97,6 +97,7 @@ func (t *trainer) round(ctx context.Context, c course, round int) (float64, erro
 		// Copying a known law is plain regression, which bears a faster rate.
 		for k := 0; k < o.Imitate && ctx.Err() == nil; k++ {
 			t.imitate(rng, 0.01*float64(o.Imitate-k)/float64(o.Imitate))
+			report(ctx, "imitating", k, o.Imitate)
 		}
 		return 0, ctx.Err()
 	}
@@ -108,11 +109,17 @@ func (t *trainer) round(ctx context.Context, c course, round int) (float64, erro
 	from, to, loss := t.updatesBy(c, round-1), t.updatesBy(c, round), 0.0
 	for k := from; k < to && ctx.Err() == nil; k++ {
 		actorRate, criticRate := t.rates(k)
-		if loss += float64(t.update(rng, actorRate, criticRate)); k%64 == 0 || k == to-1 {
-			progress.Report(ctx, "training", int64(k+1), int64(o.Updates))
-		}
+		loss += float64(t.update(rng, actorRate, criticRate))
+		report(ctx, "training", k, o.Updates)
 	}
 	return loss / float64(max(1, to-from)), ctx.Err()
+}
+
+// report shows progress after update k, now and then.
+func report(ctx context.Context, stage string, k, updates int) {
+	if k%64 == 0 || k == updates-1 {
+		progress.Report(ctx, stage, int64(k+1), int64(updates))
+	}
 }
 
 // rates returns the step sizes of update k. Both fall to zero by the end, and the

@@ -16,9 +16,10 @@ task:
   start: [1.0471976, 0] # locked in, at 60 degrees
   initial: [0.03, 0.03]
 
-# The best linear gain for this task, found by a search on the true plant.
+# A search on the true plant finds no stable linear gain 1% better than this
+# one. All of them stay locked in.
 baseline:
-  K: [[-1, -2]]
+  K: [[-0.45, -0.5]]
 
 # Many short flights from all over the envelope.
 collect:
