@@ -12,9 +12,13 @@ import (
 	"github.com/hindgain/hindgain/problem"
 )
 
-// sizes multiply the task's reference in the flights that judge a policy. The
-// first flight is the task itself.
-var sizes = []float64{1, -1, 0.5, -0.5, 2, -2, 0.2, -0.2}
+// The flights that judge a policy pair each size of the task's reference with
+// each strength of the inputs, so that one which succeeds only on the exact
+// model is passed over. The first flight is the task itself.
+var (
+	sizes     = [...]float64{1, -1, 0.5, -0.5, 2, -2, 0.2, -0.2}
+	strengths = [...]float32{1, 0.8, 0.9, 1.1}
+)
 
 // Score is how a policy did in the flights that judge it. Those have a random
 // stream of their own, so they are neither training nor validation samples.
@@ -34,7 +38,7 @@ func ScoreOf(costs []float64) Score {
 
 // evaluate flies the actor on the model.
 func (t *trainer) evaluate() Score {
-	const flights = 32
+	const flights = len(sizes) * len(strengths)
 	const far = 1e3 // a lost flight is held here, and so has a finite cost
 	a, model, rng := t.actor.law.newActor(flights), t.model.newPredictor(flights), stream.New(t.seed, "neural evaluation", 0)
 	next, half, costs := nn.NewMatrix(flights, t.d), nn.NewMatrix(flights, t.d+t.m), make([]float64, flights)
@@ -66,7 +70,6 @@ func (t *trainer) evaluate() Score {
 		}
 		a.act()
 		kernel.Mul(half, a.w, t.stage)
-		model.predict(next, a.w)
 		for r := range costs {
 			var stage [1]float32
 			clear(half.Row(r)[t.integralAt:t.d]) // they steer training, and are no part of the task's cost
@@ -74,6 +77,15 @@ func (t *trainer) evaluate() Score {
 			costs[r] += weight * float64(stage[0])
 		}
 		weight *= gamma
+		for r := range flights {
+			for i, u := range a.u.Row(r) {
+				a.asked.Row(r)[i], a.u.Row(r)[i] = u, u*strengths[r/len(sizes)]
+			}
+		}
+		model.predict(next, a.w)
+		for r := 0; r < flights && a.previousAt >= 0; r++ {
+			copy(next.Row(r)[a.previousAt:], a.asked.Row(r)) // the law remembers what it gave
+		}
 	}
 	s := ScoreOf(costs)
 	if !t.stabilises(a.gainAtRest()) || math.IsNaN(float64(s.Cost)) {

@@ -140,7 +140,7 @@ func (t *trainer) withLimits(stage *mat.Dense) *mat.Dense {
 func lens(p, spread *mat.Dense) nn.Matrix {
 	half := squareRoot(p)
 	seen := lti.Product(half, spread, half)
-	faint := 0.03*mat.Trace(seen) + math.SmallestNonzeroFloat32
+	faint := 0.025*mat.Trace(seen) + math.SmallestNonzeroFloat32
 	return single(squareRoot(lti.Product(half, spectral(seen, func(v float64) float64 { return 1 / (v + faint) }), half)))
 }
 
