@@ -66,7 +66,7 @@ def same_loop() -> Step:
         with torch.no_grad():
             trust = 0.995 * (((ahead @ strain).square().sum() - 1) / 3).clamp(0, 1)
             quadratic = f @ root
-            weight = 1 / (quadratic.square().sum() + 1e-3)
+            weight = 1 / (quadratic.square().sum() + 1e-4)
         target = (w @ stage * w).sum() + GAMMA * (ahead @ root + trust * run(critic, ahead)).square().sum()
         miss = torch.linalg.vector_norm(quadratic + run(critic, f)) - target.detach().sqrt()
         descend(actor_adam, weight * target)

@@ -61,7 +61,7 @@ func (t *trainer) trusted() []float32 {
 
 // weigh makes samples near rest count about as much as those far from it.
 func (t *trainer) weigh() {
-	floor := float32(1e-3) // of a typical value
+	floor := float32(1e-4) // of a typical value
 	if t.model.bend != nil {
 		floor = 0.3 // a nonlinear plant is hardest far from rest
 	}
