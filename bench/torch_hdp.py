@@ -64,7 +64,7 @@ def same_loop() -> Step:
         w = torch.cat([f, asked + (clip(asked) - asked).detach()], 1)
         ahead = w @ model
         with torch.no_grad():
-            trust = 0.995 * (((ahead @ strain).square().sum() - 1) / 3).clamp(0, 1)
+            trust = 0.995 * (((ahead @ strain).square().sum() - 1) / 10).clamp(0, 1)
             quadratic = f @ root
             weight = 1 / (quadratic.square().sum() + 1e-4)
         target = (w @ stage * w).sum() + GAMMA * (ahead @ root + trust * run(critic, ahead)).square().sum()

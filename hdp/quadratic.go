@@ -83,17 +83,20 @@ func pointOf(k *mat.Dense) *mat.Dense {
 }
 
 // nearness returns the N for which wᵀNw sums the squared share of each limit that
-// w uses. Unless all is set, a rate limit stands for its input's other limits.
-func (t *trainer) nearness(all bool) *mat.Dense {
+// w uses. Summed over a flight, it is under about 1 if no limit is met.
+func (t *trainer) nearness() *mat.Dense {
 	near := mat.NewDense(t.d+t.m, t.d+t.m, nil)
 	for i, scale := range t.scale[t.d:] {
 		const least = 1e-2 // room, for an input that rests on a limit
 		lo, hi, rate := t.spec.Limits.At(i)
-		if all || math.IsInf(rate, 0) {
-			near.Set(t.d+i, t.d+i, math.Pow(max(least, min(t.trim[i]-lo, hi-t.trim[i])/scale), -2))
-		}
-		if !math.IsInf(rate, 0) {
-			near.RankOne(near, math.Pow(scale/(rate*t.dt), 2), t.change(i), t.change(i))
+		room, step := max(least, min(t.trim[i]-lo, hi-t.trim[i])/scale), rate*t.dt/scale
+		// An input that needs many steps to reach its limit shares the count among
+		// them. Otherwise a small, steady input would add up to a false alarm.
+		if math.IsInf(step, 0) {
+			near.Set(t.d+i, t.d+i, 1/(room*room))
+		} else {
+			near.Set(t.d+i, t.d+i, min(1, step/room)/(room*room))
+			near.RankOne(near, 1/(step*step), t.change(i), t.change(i))
 		}
 	}
 	return near
@@ -124,10 +127,10 @@ func (t *trainer) start(ctx context.Context, q *quadraticProblem, stage *mat.Den
 	}
 }
 
-// withLimits returns the stage cost plus a charge for nearing each input's most
-// pressing limit. Its value is large in just those directions that lead to one.
+// withLimits returns the stage cost plus a charge for nearing each limit.
+// Its value is large in just those directions that lead to one.
 func (t *trainer) withLimits(stage *mat.Dense) *mat.Dense {
-	charged := t.nearness(false)
+	charged := t.nearness()
 	charged.Scale(t.typical(stage), charged)
 	charged.Add(charged, stage)
 	return charged

@@ -65,7 +65,7 @@ func (t *trainer) note(format string, args ...any) {
 
 func withDefaults(s problem.Spec) problem.Neural {
 	o, exploration := s.Neural, 0.1
-	o.Hidden, o.Updates, o.Batch = cmp.Or(o.Hidden, 32), cmp.Or(o.Updates, 30_000), cmp.Or(o.Batch, 128)
+	o.Hidden, o.Updates, o.Batch = cmp.Or(o.Hidden, 32), cmp.Or(o.Updates, 20_000), cmp.Or(o.Batch, 128)
 	o.ActorRate, o.CriticRate = cmp.Or(o.ActorRate, 2e-4), cmp.Or(o.CriticRate, 1e-3)
 	o.Exploration, o.ResidualScale, o.Linear = cmp.Or(o.Exploration, &exploration), cmp.Or(o.ResidualScale, 1), o.LinearPart()
 	return o
@@ -104,7 +104,7 @@ func newTrainer(ctx context.Context, name string, s problem.Spec, src dataset.So
 	if err != nil {
 		return nil, err
 	}
-	strain, err := quadratic.solve(ctx, t.nearness(true), start.k)
+	strain, err := quadratic.solve(ctx, t.nearness(), start.k)
 	if err != nil {
 		return nil, err
 	}

@@ -50,7 +50,7 @@ func (t *trainer) trusted() []float32 {
 	if t.model.bend != nil {
 		return nil // on a nonlinear plant it is exact nowhere
 	}
-	const most, ramp = 0.995, 3
+	const most, ramp = 0.995, 10
 	kernel.Mul(t.scratch, t.foreseen, t.strain)
 	squares(t.trust, t.scratch)
 	for r, strain := range t.trust {

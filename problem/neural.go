@@ -10,7 +10,7 @@ import (
 // Neural holds the options of the neural methods. Zero means the default.
 type Neural struct {
 	Hidden     int     `json:"hidden,omitempty"`      // units in each of the two hidden layers; default 32
-	Updates    int     `json:"updates,omitempty"`     // default 30,000
+	Updates    int     `json:"updates,omitempty"`     // default 20,000
 	Batch      int     `json:"batch,omitempty"`       // samples in an update; default 128
 	ActorRate  float64 `json:"actor_rate,omitempty"`  // Adam's first step size; default 0.0002
 	CriticRate float64 `json:"critic_rate,omitempty"` // default 0.001

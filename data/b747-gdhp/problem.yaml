@@ -37,4 +37,4 @@ collect:
   explore: {size: 0.15, pole: 0.95}
 
 # Every option has a default, for example:
-# neural: {hidden: 32, updates: 30000, actor_rate: 0.0002, critic_rate: 0.001}
+# neural: {hidden: 32, updates: 20000, actor_rate: 0.0002, critic_rate: 0.001}
