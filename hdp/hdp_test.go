@@ -124,7 +124,7 @@ func TestOtherPlants(t *testing.T) {
 		"plain":        "",
 		"delay":        "delay: 3",
 		"actuator lag": "lag: 0.2",
-		"trim":         "trim: 0.3",
+		"trim":         "trim: 0.1",
 		"noise":        "noise: {sensor: 0.005}",
 	} {
 		for _, design := range []string{"adhdp", "gdhp"} {
@@ -158,6 +158,19 @@ func TestOnlyADHDPIgnoresAStatedModel(t *testing.T) {
 		r.spec.Model = &problem.Model{A: problem.Matrix{{0, 1}, {0, 0}}, B: problem.Matrix{{0}, {2}}}
 		if stated := r.fit(design); reflect.DeepEqual(plain.K, stated.K) != same {
 			t.Errorf("%s: K = %v, and with a wrong model %v", design, plain.K, stated.K)
+		}
+	}
+}
+
+func TestBestRound(t *testing.T) {
+	inf := problem.Float(math.Inf(1))
+	for want, costs := range [][]problem.Float{{10, 10.1, inf}, {10, 5, 6}, {inf, 5, 5.05, inf}} {
+		var results []result
+		for _, cost := range costs {
+			results = append(results, result{Score: Score{Cost: cost}})
+		}
+		if got := bestOf(results); got != want {
+			t.Errorf("of costs %v, kept round %d, want %d", costs, got, want)
 		}
 	}
 }

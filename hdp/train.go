@@ -31,13 +31,13 @@ type result struct {
 	Loss problem.Float `json:"critic_loss"`
 }
 
-// bestOf returns the round to keep. Costs within half a percent are a tie, which
-// the later round wins because its steps were smaller.
+// bestOf returns the round to keep. Costs within 2% are a tie, which the later round
+// wins because its steps were smaller, unless it is worse than the start.
 func bestOf(results []result) (best int) {
-	const tie = 1.005
+	const tie = 1.02
 	least := results[0].Cost
 	for i, r := range results {
-		if least = min(least, r.Cost); r.Cost <= tie*least {
+		if least = min(least, r.Cost); r.Cost <= min(tie*least, results[0].Cost) {
 			best = i
 		}
 	}
