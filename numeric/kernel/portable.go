@@ -79,7 +79,11 @@ const lambert = 13749310575 // 1·3·5·…·21
 func tanhGo(values []float32) {
 	t := &tanhTable
 	for i, x := range values {
-		x = min(max(x, t[12]), t[11])
+		if x > t[11] { // min and max are several times slower
+			x = t[11]
+		} else if x < t[12] {
+			x = t[12]
+		}
 		s := x * x
 		values[i] = x * (((((t[0]*s+t[1])*s+t[2])*s+t[3])*s+t[4])*s + t[5]) / (((((t[6]*s+t[7])*s+t[8])*s+t[9])*s+t[10])*s + t[5])
 	}
