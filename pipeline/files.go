@@ -12,6 +12,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/hindgain/hindgain/fault"
 	"github.com/hindgain/hindgain/internal/config"
 	"github.com/hindgain/hindgain/problem"
@@ -121,26 +123,41 @@ func digest(data []byte) string {
 }
 
 // identify hashes input files for a result's provenance.
-func identify(ctx context.Context, paths ...string) ([]problem.Input, error) {
-	inputs, buffer := make([]problem.Input, len(paths)), make([]byte, 256<<10)
-	for i, path := range paths {
-		f, err := config.Open(path)
-		if err != nil {
-			return nil, err
-		}
-		hash := sha256.New()
-		for err == nil {
-			var n int
-			n, err = f.Read(buffer)
-			hash.Write(buffer[:n])
-			err = fault.First(err, ctx.Err())
-		}
-		if f.Close(); err != io.EOF {
-			return nil, err
-		}
-		inputs[i] = problem.Input{Name: filepath.Base(path), SHA256: hex.EncodeToString(hash.Sum(nil))}
+func identify(ctx context.Context, paths ...string) (inputs []problem.Input, err error) {
+	inputs = make([]problem.Input, len(paths))
+	for i := 0; err == nil && i < len(paths); i++ {
+		inputs[i], err = hashFile(ctx, paths[i])
 	}
-	return inputs, nil
+	return inputs, err
+}
+
+func hashFile(ctx context.Context, path string) (in problem.Input, err error) {
+	const largestForSHA256 = 64 << 20
+	f, err := config.Open(path)
+	if err != nil {
+		return in, err
+	}
+	defer f.Close()
+	secure, fast := sha256.New(), xxh3.New()
+	var hash io.Writer = secure
+	if info, err := f.Stat(); err == nil && info.Size() > largestForSHA256 {
+		hash = fast
+	}
+	for buffer := make([]byte, 256<<10); err == nil; {
+		var n int
+		n, err = f.Read(buffer)
+		hash.Write(buffer[:n])
+		err = fault.First(err, ctx.Err())
+	}
+	if err != io.EOF {
+		return in, err
+	}
+	if in.Name = filepath.Base(path); hash == fast {
+		in.XXH128 = fmt.Sprintf("%x", fast.Sum128().Bytes())
+	} else {
+		in.SHA256 = hex.EncodeToString(secure.Sum(nil))
+	}
+	return in, nil
 }
 
 // identifyAside starts [identify] on another goroutine, and returns a function

@@ -54,11 +54,11 @@ func holdoutSimulator(ctx context.Context, g *controllers.Gains, j ValidateJob) 
 // stretch of a recording that the fit used.
 func checkUnseen(g *controllers.Gains, file problem.Input, meta dataset.Meta) error {
 	for _, seen := range g.Data {
-		if seen.SHA256 == file.SHA256 {
+		if seen.Hash() == file.Hash() {
 			return fault.Input("the gains were fitted to this very file, %s", recordAnother)
 		}
 		for _, source := range meta.Sources {
-			if seen.SHA256 == source.SHA256 && overlap(used(g.Timeline, seen.Name), used(meta.Timeline, source.Name)) {
+			if seen.Hash() == source.Hash() && overlap(used(g.Timeline, seen.Name), used(meta.Timeline, source.Name)) {
 				return fault.Input("it comes from the same stretch of %s as the gains, %s", source.Name, recordAnother)
 			}
 		}

@@ -101,7 +101,7 @@ func openFlights(ctx context.Context, paths []string) (dataset.Source, error) {
 	}
 	for i := range inputs {
 		// One flight given twice would seem to confirm itself.
-		if j := slices.IndexFunc(inputs, func(in problem.Input) bool { return in.SHA256 == inputs[i].SHA256 }); j < i {
+		if j := slices.IndexFunc(inputs, func(in problem.Input) bool { return in.Hash() == inputs[i].Hash() }); j < i {
 			return nil, fault.Input("%s and %s are the same log; give it once", paths[j], paths[i])
 		}
 		inputs[i].Name = names[i]

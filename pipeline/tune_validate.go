@@ -67,7 +67,7 @@ func otherFlight(ctx context.Context, g *controllers.Gains, j ValidateJob, count
 	}
 	for _, source := range meta.Sources {
 		for _, used := range g.Data {
-			if used.SHA256 == source.SHA256 {
+			if used.Hash() == source.Hash() {
 				return on, fault.Input("the gains were fitted to %s, so it is not held out; give another flight, or leave --holdout out", source.Name)
 			}
 		}

@@ -96,7 +96,7 @@ func (p Page) provenance() table {
 	files := func(role string, inputs []problem.Input) {
 		const most = 100
 		for _, in := range inputs[:min(len(inputs), most)] {
-			t.Rows = append(t.Rows, []cell{{Text: role}, {Text: clip(in.Name, mostText), Note: "SHA-256 " + clip(in.SHA256, 64)}})
+			t.Rows = append(t.Rows, []cell{{Text: role}, {Text: clip(in.Name, mostText), Note: clip(in.Hash(), 72)}})
 		}
 		if len(inputs) > most {
 			t.row(role, fmt.Sprintf("… and %d more", len(inputs)-most))

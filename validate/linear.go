@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/hindgain/hindgain/controllers"
+	"github.com/hindgain/hindgain/numeric/kernel"
 	"github.com/hindgain/hindgain/numeric/lti"
 	"github.com/hindgain/hindgain/problem"
 )
@@ -87,7 +88,7 @@ func (b *bench) solve(loop closedLoop) outcome {
 		return unstable
 	}
 	o := outcome{rms: make([]float64, n+m)}
-	effort := lti.Product(loop.k, w, loop.k.T())
+	effort := loop.effort(w)
 	for i := range n {
 		o.rms[i] = math.Sqrt(max(0, w.At(i, i)) / float64(b.steps))
 	}
@@ -100,7 +101,7 @@ func (b *bench) solve(loop closedLoop) outcome {
 		if w, err = lti.Lyapunov(&shrunk, first); err != nil {
 			return unstable
 		}
-		effort = lti.Product(loop.k, w, loop.k.T())
+		effort = loop.effort(w)
 	}
 	for i, row := range cost.Q {
 		o.cost += b.perStep * floats.Dot(row, w.RawRowView(i)[:n])
@@ -109,6 +110,19 @@ func (b *bench) solve(loop closedLoop) outcome {
 		o.cost += b.perStep * floats.Dot(row, effort.RawRowView(i))
 	}
 	return o
+}
+
+// effort returns kWkᵀ, the inputs' Gramian.
+func (loop closedLoop) effort(w *mat.Dense) *mat.Dense {
+	m, size := loop.k.Dims()
+	effort, half := mat.NewDense(m, m, nil), kernel.Dense(m, size, make([]float64, m*size))
+	kernel.Mul(half, kernel.Dense(m, size, loop.k.RawMatrix().Data), kernel.Dense(size, size, w.RawMatrix().Data))
+	for i := range m {
+		for j := range m {
+			effort.Set(i, j, kernel.Dot(half.Data[i*size:(i+1)*size], loop.k.RawRowView(j)))
+		}
+	}
+	return effort
 }
 
 // margins breaks a stable loop at each input in turn.

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
@@ -51,9 +52,11 @@ func summarise(outcomes []outcome, n, m int) *Score {
 		}
 	}
 	medians := make([]problem.Float, n+m)
+	var sorting sync.WaitGroup
 	for i := range medians {
-		medians[i] = quantile(0.5, rms[i])
+		sorting.Go(func() { medians[i] = quantile(0.5, rms[i]) })
 	}
+	sorting.Wait()
 	s.TrackingError, s.Effort = medians[:n], medians[n:]
 	s.Saturation /= float64(max(1, stable))
 	s.CostQuantiles, s.Stable, s.Worst = QuantilesOf(s.Costs), ShareOf(stable, len(outcomes)), floats.MaxIdx(s.Costs)

@@ -38,6 +38,9 @@ type app struct {
 // Main runs the program called name (collect, fit, deploy or hindgain) on
 // os.Args, and exits.
 func Main(name string) {
+	// Most work here holds a few megabytes, and would otherwise collect garbage
+	// hundreds of times a second. The untouched ballast takes no real memory.
+	ballast := make([]byte, 12<<20)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// After the first signal has asked the work to stop, a second one kills it.
 	context.AfterFunc(ctx, stop)
@@ -57,6 +60,7 @@ func Main(name string) {
 	default:
 		a.log.Error().Msg(summary.Plain(strings.ReplaceAll(err.Error(), "\n", " ")))
 	}
+	runtime.KeepAlive(ballast)
 	os.Exit(code)
 }
 
