@@ -162,6 +162,19 @@ func TestOnlyADHDPIgnoresAStatedModel(t *testing.T) {
 	}
 }
 
+func TestOverflowingProblemsAreRefused(t *testing.T) {
+	for says, spoil := range map[string]func(*problem.Spec){
+		"too large": func(s *problem.Spec) { s.Task.Initial = problem.Each{1e200} },
+		"rescale":   func(s *problem.Spec) { s.Cost.Q[0][0] = 1e200 },
+	} {
+		r := cart(t)
+		spoil(&r.spec)
+		if _, err := (Learner{Design: "hdp"}).Fit(t.Context(), r.spec, r.data()); !errors.Is(err, fault.ErrInput) || !strings.Contains(err.Error(), says) {
+			t.Errorf("error %v, want %q", err, says)
+		}
+	}
+}
+
 func TestBestRound(t *testing.T) {
 	inf := problem.Float(math.Inf(1))
 	for want, costs := range [][]problem.Float{{10, 10.1, inf}, {10, 5, 6}, {inf, 5, 5.05, inf}} {
@@ -185,6 +198,7 @@ func TestRefusals(t *testing.T) {
 		{"hdp", "model: {A: [[1, 0], [0, 0]], B: [[0], [1]], dt: 0}", "no input can stabilise", fault.ErrData},
 		{"hdp", "model: {A: [[1, 0.1], [0, 1]], B: [[0], [0.1]], dt: 0.1}", "model.dt", fault.ErrInput},
 		{"hdp", "model: {A: [[0, 1], [0, 0]], B: [[0], [1]], offset: [0, 3], dt: 0}", "outside its limits", fault.ErrData},
+		{"hdp", "model: {A: [[1e9, 0], [0, 0]], B: [[0], [1]], dt: 0}", "overflows", fault.ErrInput},
 		{"ddpg", "", "no neural design", fault.ErrInput},
 	} {
 		r := parse(t, cartProblem+c.more, cartPlant)

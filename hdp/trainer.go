@@ -83,6 +83,9 @@ func newTrainer(ctx context.Context, name string, s problem.Spec, src dataset.So
 	}
 	stage, ahead := t.layout.stage(), &t.model
 	stage.Apply(func(i, j int, v float64) float64 { return v * t.scale[i] * t.scale[j] }, stage)
+	if size := t.typical(stage); !(1e-100 < size && size < 1e100) {
+		return nil, fault.Key("cost", "is %.3g for a typical step; rescale the weights to bring that nearer 1", size)
+	}
 	quadratic := quadraticProblem{inputs: t.m}
 	if t.modelFree {
 		ahead = &dynamics{linear: factorOf(t.keep(md.hidden))}
@@ -148,6 +151,9 @@ func (t *trainer) learnModel(ctx context.Context, s problem.Spec, src dataset.So
 	}
 	t.fit.Rows, t.fit.Episodes = t.replay.transitions, t.replay.episodes
 	t.scale, t.spread = t.replay.scales()
+	if !lti.Finite(t.spread) {
+		return nil, fault.Input("the task or the data hold numbers too large to train on; check their units")
+	}
 	t.point, t.following = make([]float64, t.d+t.m), make([]float64, t.d)
 	if s.Neural.NetworkModel() {
 		if md.theta, err = t.replay.fitLinear(); err != nil {
