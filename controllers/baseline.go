@@ -62,8 +62,8 @@ func (b *baseline) Act(u, x, ref []float64) {
 	for i := range b.e {
 		b.e[i] = x[i] - ref[i]
 	}
-	copy(b.asked, b.u0)
-	feedback(b.asked, b.u0, b.k, b.e)
+	copy(u, b.u0)
+	feedback(u, b.u0, b.k, b.e)
 	for i := range b.loops {
 		l, memory, signal := &b.loops[i], b.memory[i*loopMemory:], b.e
 		if l.onMeasurement {
@@ -76,14 +76,18 @@ func (b *baseline) Act(u, x, ref []float64) {
 			rate = (memory[pid.MemorySize] - signal[l.state]) / b.dt
 		}
 		memory[pid.MemorySize] = signal[l.state]
-		b.asked[l.input] += l.Output(memory, -b.e[l.state], rate)
+		u[l.input] += l.Output(memory, -b.e[l.state], rate)
 	}
 	b.started = true
-	copy(u, b.asked)
-	b.actuator.Clip(u, b.previous)
-	copy(b.previous, u)
+	asked := u
+	if b.actuator.Limited() {
+		asked = append(b.asked[:0], u...)
+		b.actuator.Clip(u, b.previous)
+		copy(b.previous, u)
+	}
 	for i := range b.loops {
-		l := &b.loops[i]
-		l.Integrate(b.memory[i*loopMemory:], -b.e[l.state], b.asked[l.input]-u[l.input])
+		if l := &b.loops[i]; l.I != 0 {
+			l.Integrate(b.memory[i*loopMemory:], -b.e[l.state], asked[l.input]-u[l.input])
+		}
 	}
 }

@@ -53,10 +53,11 @@ func NewWriter(w io.Writer, meta Meta) (*Writer, error) {
 		return nil, err
 	}
 	// The buffer also keeps the Parquet library from closing w.
-	out := &Writer{Meta: meta, sink: bufio.NewWriterSize(w, 1<<16), states: slices.Concat(x, ref), inputs: slices.Concat(u, dither), id: -1}
+	out := &Writer{Meta: meta, sink: bufio.NewWriterSize(w, 256<<10), states: slices.Concat(x, ref), inputs: slices.Concat(u, dither), id: -1}
+	// The library copies a page several times, so pages are small enough to stay in cache.
 	out.parquet, err = file.NewParquetWriterWithError(out.sink, root, file.WithWriterProps(parquet.NewWriterProperties(
 		parquet.WithCompression(compress.Codecs.Snappy), parquet.WithDictionaryDefault(false), parquet.WithStats(false),
-		parquet.WithDataPageSize(256<<10), parquet.WithBatchSize(BlockRows))))
+		parquet.WithDataPageSize(32<<10), parquet.WithBatchSize(BlockRows))))
 	return out, err
 }
 
