@@ -20,7 +20,7 @@ import (
 	"github.com/hindgain/hindgain/flightlog/ulog"
 )
 
-// PX4/flight_review pull request 168: signals move between topics and releases.
+// Reported against PX4/flight_review: signals move between topics and releases.
 func TestEveryEraGivesTheSameSignals(t *testing.T) {
 	noPID := map[string]int{"PIDR": -1}
 	for _, era := range []struct {
@@ -123,7 +123,7 @@ func TestSplitsAtFaults(t *testing.T) {
 		"AutoTune mode":   copter("MODE", setting(1, 15)),
 		"tilted over 75°": copter("ATT", setting(4, 120)),
 		"damaged records": damaged,
-		// PX4/flight_review pull request 275: a tailsitter's axes change in forward flight.
+		// Reported against PX4/flight_review: a tailsitter's axes change in forward flight.
 		"forward flight or transition": script{seconds: 30, params: map[string]float64{"MAV_TYPE": 20}, edit: between("vehicle_status", 24, 26, setting(3, 2))}.px4(),
 	} {
 		t.Run(reason, func(t *testing.T) {
@@ -179,7 +179,7 @@ func TestModesSplitAndAcroNeedsNoAttitudeSetpoint(t *testing.T) {
 	}
 }
 
-// ArduPilot pull request 20067: RATE's gyro was not the one that the loop used.
+// Reported against ArduPilot: RATE's gyro was not the one that the loop used.
 func TestPrefersPIDRecords(t *testing.T) {
 	late := func(stream string, t float64, row []float64) []float64 {
 		if stream == "RATE" {
@@ -238,7 +238,7 @@ func TestRefusalsNameCauseAndRemedy(t *testing.T) {
 		cause, advice string
 		file          []byte
 	}{
-		// ArduPilot/WebTools issue 157: slow logging gave nothing, and no warning.
+		// Reported against ArduPilot/WebTools: slow logging gave nothing, and no warning.
 		{"at 10 Hz, and at least 20 Hz", "LOG_BITMASK to 180223", slow.copter("4.5.1")},
 		{"vehicle_torque_setpoint is logged at 10 Hz", "SDLOG_PROFILE to 17", slow.px4()},
 		{"the rate is not logged", "LOG_BITMASK", script{seconds: 10, every: map[string]int{"RATE": -1}}.copter("3.6.0")},
@@ -300,7 +300,7 @@ func TestPoolRefusesTwoVehicles(t *testing.T) {
 	}
 }
 
-// mavlink/qgroundcontrol issue 14346: a file without tabs loaded as "no differences".
+// Reported against mavlink/qgroundcontrol: a file without tabs loaded as "no differences".
 func TestParameterFiles(t *testing.T) {
 	params := []Param{{"MC_ROLLRATE_D", float64(float32(0.00003))}, {"MC_ROLL_P", 7}}
 	for firmware, want := range map[pid.Firmware]string{

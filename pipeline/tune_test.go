@@ -76,7 +76,7 @@ func TestTuneRerunLeavesNothingStale(t *testing.T) {
 	}
 }
 
-// PX4 issue 18905 and ArduPilot issue 2282: gains that oscillated were applied.
+// Reported against PX4 and ArduPilot: gains that oscillated were applied.
 func TestAxisThatFailsValidationIsNeverExported(t *testing.T) {
 	_, flights, err := loadFlights(t.Context(), []string{flownLog(t, multicopter.Example(pid.ArduPilot), multicopter.Sortie{})})
 	if err != nil {

@@ -160,7 +160,7 @@ func TestRepeatedTuningSettlesOnKeep(t *testing.T) {
 	t.Error("roll was still being changed after four flights")
 }
 
-// Flight Review issue 267: an axis that was not excited came out flat, unexplained.
+// Reported against Flight Review: an axis that was not excited came out flat, unexplained.
 func TestUnexcitedAxesAreRefusedWithAdvice(t *testing.T) {
 	v := multicopter.Example(pid.PX4)
 	a := tuned(t, fly(t, v, multicopter.Sortie{Manoeuvre: multicopter.Hover}))
@@ -270,7 +270,7 @@ func TestLogsPoolAndCheckEachOther(t *testing.T) {
 	wantVerdict(t, a.Axes[1], controllers.Tuned)
 }
 
-// PX4 issue 18905: an autotune applied gains from a model that did not fit.
+// Reported against PX4: an autotune applied gains from a model that did not fit.
 func TestModelThatContradictsTheFlightIsRefused(t *testing.T) {
 	f := fly(t, multicopter.Example(pid.PX4), multicopter.Sortie{})
 	for _, s := range f.Segments {
@@ -284,7 +284,7 @@ func TestModelThatContradictsTheFlightIsRefused(t *testing.T) {
 	wantVerdict(t, a.Axes[1], controllers.Refused, "misfit")
 }
 
-// ArduPilot issue 2282 and Betaflight configurator issue 5258: far too high
+// Reported against ArduPilot and Betaflight configurator: far too high
 // gains, and reduced filtering, recommended from a very clean log.
 func TestCleanLogEarnsOnlyABoundedStep(t *testing.T) {
 	for firmware, params := range map[pid.Firmware]map[string]float64{

@@ -41,7 +41,7 @@ type Axis struct {
 	// DSecondOrder makes the derivative's filter a Butterworth, as before PX4 1.13.
 	DSecondOrder bool `json:"d_second_order,omitempty"`
 	// StaleTarget forms the rate error from the filtered setpoint of the step
-	// before, as ArduPilot 4.5 does (its pull request 27460).
+	// before, as ArduPilot 4.5 does.
 	StaleTarget bool `json:"stale_target,omitempty"`
 	// ArduPilot's notches inside the PID, before TargetHz and ErrorHz.
 	TargetNotch *Notch `json:"target_notch,omitempty"`

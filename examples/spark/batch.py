@@ -1,6 +1,6 @@
 """Tunes a fleet's logs on a Spark cluster, one shard per task, then merges the shards.
 
-    spark-submit batch.py /shared/hindgain /shared/logs /shared/out SHARDS [BATCH FLAGS]
+    spark-submit batch.py HINDGAIN LOGS OUT SHARDS [BATCH FLAGS]
 
 The binary, the logs and the output must be at the same paths on every node. A
 task that Spark retries skips the logs that it had finished.

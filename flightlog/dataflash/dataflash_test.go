@@ -62,7 +62,7 @@ func TestEveryLetter(t *testing.T) {
 	}
 }
 
-// ArduPilot issue 22662: Copter 4.3.2 defined some messages twice.
+// Reported against ArduPilot: Copter 4.3.2 defined some messages twice.
 func TestRepeatedAndLateDefinitions(t *testing.T) {
 	var imu *Message
 	file := sample(100, func(w *Writer, row int) {
@@ -91,7 +91,7 @@ func TestRepeatedAndLateDefinitions(t *testing.T) {
 	}
 }
 
-// ArduPilot/pymavlink pull request 393: parsing stopped at the first bad header.
+// Reported against ArduPilot/pymavlink: parsing stopped at the first bad header.
 func TestResynchronises(t *testing.T) {
 	clean := sample(500, nil)
 	at := len(clean) - 400*rowSize

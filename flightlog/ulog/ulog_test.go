@@ -50,7 +50,7 @@ func TestReadsAcrossChunks(t *testing.T) {
 	}
 }
 
-// PX4/flight-review-rs issue 24: a log cut inside a record gave no output.
+// Reported against PX4/flight-review-rs: a log cut inside a record gave no output.
 func TestCutLogKeepsEveryWholeRecord(t *testing.T) {
 	file := sample(50, nil)
 	for lost := 1; lost < rowSize; lost++ {
@@ -60,7 +60,7 @@ func TestCutLogKeepsEveryWholeRecord(t *testing.T) {
 	}
 }
 
-// PX4/pyulog pull request 51: one damaged metadata record stopped the reader.
+// Reported against PX4/pyulog: one damaged metadata record stopped the reader.
 func TestDamagedMetadataIsSkippedAndCounted(t *testing.T) {
 	clean := sample(5000, nil)
 	at := bytes.Index(clean, []byte("char[3] sys_name")) - 1
@@ -77,7 +77,7 @@ func TestDamagedMetadataIsSkippedAndCounted(t *testing.T) {
 	}
 }
 
-// PlotJuggler pull request 1016: the timestamp need not come first.
+// Reported against PlotJuggler: the timestamp need not come first.
 func TestNestedFieldsAndLateTimestamp(t *testing.T) {
 	var file bytes.Buffer
 	w := NewWriter(&file)

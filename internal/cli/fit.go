@@ -1,10 +1,13 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 
+	"github.com/hindgain/hindgain/fault"
 	"github.com/hindgain/hindgain/pipeline"
 	"github.com/hindgain/hindgain/summary"
 )
@@ -21,6 +24,9 @@ func (a *app) fit() *cobra.Command {
 		RunE: func(c *cobra.Command, args []string) error {
 			job.Data = args
 			gains, err := pipeline.Fit(c.Context(), job)
+			if _, missing := os.Stat(job.Out); errors.Is(err, fault.ErrData) && missing == nil {
+				a.log.Warn().Msgf("%s is from an earlier run, not from these data", summary.Plain(job.Out))
+			}
 			return show(a, gains, err, summary.Gains)
 		},
 	}
