@@ -79,7 +79,10 @@ func foreign(t testing.TB, names []string, columns ...[]float64) []byte {
 	var out bytes.Buffer
 	w := file.NewParquetWriter(&out, schema.MustGroup(schema.NewGroupNode("t", parquet.Repetitions.Required, fields, -1)),
 		file.WithWriterProps(parquet.NewWriterProperties(parquet.WithCompression(compress.Codecs.Zstd))))
-	group := w.AppendRowGroup()
+	group, err := w.AppendRowGroupChecked()
+	if err != nil {
+		t.Fatal(err)
+	}
 	for _, column := range columns {
 		var values []float32
 		levels := make([]int16, len(column))
