@@ -61,9 +61,16 @@ func (r regression) rank() (int, float64) {
 	return floats.Count(func(v float64) bool { return v > rankTolerance*values[0] }, values), values[0] / values[len(values)-1]
 }
 
+// determined says whether every regressor has a part of its own. It reads that
+// off the factor's diagonal, which is far quicker than finding the rank.
 func (r regression) determined() bool {
-	rank, _ := r.rank()
-	return rank == len(r.regressors)
+	const ownPart = 1e-9
+	for j := range r.regressors {
+		if !(math.Abs(r.sums.At(j, j)) > ownPart*mat.Norm(r.sums.ColView(j), 2)) {
+			return false
+		}
+	}
+	return true
 }
 
 // modelFree is a learner that works from a regression alone.

@@ -52,8 +52,12 @@ func (f *Folds) Merge(other *Folds) {
 // Without returns the factor of all parts but one; of all if there is no such part.
 func (f *Folds) Without(part int) *Triangle {
 	t := NewTriangle(f.Parts[0].Regressors, f.Parts[0].Responses)
+	first := true
 	for i, other := range f.Parts {
-		if i != part {
+		if i != part && first {
+			copy(t.R, other.R)
+			first = false
+		} else if i != part {
 			t.Merge(other)
 		}
 	}

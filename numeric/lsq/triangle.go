@@ -29,6 +29,10 @@ func NewTriangle(regressors, responses int) *Triangle {
 func (t *Triangle) Add(columns [][]float64) {
 	width := t.Regressors + t.Responses
 	for j, v := range columns[:t.Regressors] {
+		// Rows that are themselves triangular end in zeros, which change nothing.
+		for len(v) > 0 && v[len(v)-1] == 0 {
+			v = v[:len(v)-1]
+		}
 		// The Householder reflection that folds column j into row j.
 		row, below := t.R[j*width:(j+1)*width], kernel.Dot(v, v)
 		if below == 0 {
@@ -39,9 +43,10 @@ func (t *Triangle) Add(columns [][]float64) {
 		scale := 1 / (norm * head)
 		row[j] = norm
 		for k := j + 1; k < width; k++ {
-			amount := (head*row[k] + kernel.Dot(v, columns[k])) * scale
+			column := columns[k][:len(v)]
+			amount := (head*row[k] + kernel.Dot(v, column)) * scale
 			row[k] += amount * head
-			kernel.Axpy(columns[k], amount, v)
+			kernel.Axpy(column, amount, v)
 		}
 	}
 }
