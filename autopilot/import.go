@@ -77,7 +77,7 @@ func Pool(logs ...*Surveyed) (dataset.Source, error) {
 		}
 	}
 	if p.meta.Rows == 0 {
-		p.meta.Dt = 1.0 / MinLogHz
+		p.meta.Dt = 1.0 / minLogHz
 	}
 	if p.meta.Inputs = inputNames; p.sticks {
 		p.meta.Inputs = slices.Concat(p.meta.Inputs, stickNames)

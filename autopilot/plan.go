@@ -14,8 +14,8 @@ import (
 	"github.com/hindgain/hindgain/controllers/pid"
 )
 
-// MinLogHz is the slowest logging of rate and command that can be learned from.
-const MinLogHz = 20
+// minLogHz is the slowest logging of rate and command that can be learned from.
+const minLogHz = 20
 
 const (
 	shortest   = 3.0 // s in a segment

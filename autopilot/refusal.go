@@ -29,8 +29,8 @@ func (p *plan) unusable(last *settings, airborne bool) *Refusal {
 		}
 	}
 	// A logger's clock runs a little fast or slow.
-	if p.lead != nil && p.LogHz < 0.95*MinLogHz {
-		causes = append(causes, fmt.Sprintf("%s is logged at %.3g Hz, and at least %d Hz is needed", p.lead.stream, p.LogHz, MinLogHz))
+	if p.lead != nil && p.LogHz < 0.95*minLogHz {
+		causes = append(causes, fmt.Sprintf("%s is logged at %.3g Hz, and at least %d Hz is needed", p.lead.stream, p.LogHz, minLogHz))
 	}
 	if causes != nil {
 		return &Refusal{strings.Join(causes, ", and "), p.NextFlight()}

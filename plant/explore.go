@@ -10,10 +10,10 @@ import (
 	"github.com/hindgain/hindgain/problem"
 )
 
-// Exploration returns a function that writes the next sample of the problem's
+// exploration returns a function that writes the next sample of the problem's
 // exploration noise at each call, or nil if it has none. Every kind has the
 // stated RMS, and is independent between inputs.
-func Exploration(s problem.Spec, dt float64, rng *rand.Rand) func(dither []float64) {
+func exploration(s problem.Spec, dt float64, rng *rand.Rand) func(dither []float64) {
 	e, size, steps := s.Collect.Explore, s.ExploreSize(), s.Collect.Steps(dt)
 	// The band, in radians per step.
 	lo, hi := 2*math.Pi/float64(max(steps, 20)), 2*math.Pi/10

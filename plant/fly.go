@@ -38,7 +38,7 @@ func TaskFlight(s problem.Spec, dt float64, c controllers.Controller, rng *rand.
 func TrainingFlight(s problem.Spec, dt float64, c controllers.Controller, rng *rand.Rand) Flight {
 	s = s.Training()
 	return Flight{Controller: c, Inputs: len(s.Inputs), Steps: s.Collect.Steps(dt), Initial: scatter(s.CollectInitial(), rng),
-		OnReference: s.Task.Reference.Smooth(), Reference: s.Path(dt, rng), Dither: Exploration(s, dt, rng),
+		OnReference: s.Task.Reference.Smooth(), Reference: s.Path(dt, rng), Dither: exploration(s, dt, rng),
 		Actuator: s.Limits.Actuator(len(s.Inputs), dt), Rest: s.Baseline.U0}
 }
 

@@ -182,7 +182,7 @@ func TestExplorationHasItsSizeAndBand(t *testing.T) {
 		"kind: chirp, hz: [2, 4]":   {0.125, 0.251},
 	} {
 		s := spec("states: [x]\ninputs: [a, b]\ncost: {Q: [1], R: [1, 1]}\ncollect: {seconds: 200, explore: {size: [1, 3], " + explore + "}}")
-		next, dither := Exploration(s, dt, seeded(4)), make([]float64, 2)
+		next, dither := exploration(s, dt, seeded(4)), make([]float64, 2)
 		var a, b []float64
 		for range steps {
 			next(dither)
@@ -193,7 +193,7 @@ func TestExplorationHasItsSizeAndBand(t *testing.T) {
 		near(t, explore+": correlation", stat.Correlation(a, b, nil), 0, 0.1)
 		near(t, explore+": roughness", floats.Distance(a[1:], a[:steps-1], 2)/floats.Norm(a, 2), (roughness[0]+roughness[1])/2, (roughness[1]-roughness[0])/2)
 	}
-	if Exploration(spec(scalarProblem+"collect: {explore: {kind: none}}"), dt, seeded(4)) != nil {
+	if exploration(spec(scalarProblem+"collect: {explore: {kind: none}}"), dt, seeded(4)) != nil {
 		t.Error("kind none explores")
 	}
 }

@@ -116,7 +116,7 @@ func overAxes(trials []*axisTrial, first int, pick func(*axisTrial) entry) *Scor
 			s.Costs[i] *= math.Pow(v, power)
 		}
 	}
-	s.CostQuantiles, s.Stable = QuantilesOf(s.Costs), ShareOf(countFinite(s.Costs), len(s.Costs))
+	s.CostQuantiles, s.Stable = quantilesOf(s.Costs), shareOf(countFinite(s.Costs), len(s.Costs))
 	s.Worst = first + slices.Index(s.Costs, slices.Max(s.Costs))
 	return s
 }

@@ -25,14 +25,14 @@ func quantile(p float64, values []float64) problem.Float {
 	return problem.Float(stat.Quantile(p, stat.Empirical, values, nil))
 }
 
-// QuantilesOf summarises costs.
-func QuantilesOf(costs []float64) Quantiles {
+// quantilesOf summarises costs.
+func quantilesOf(costs []float64) Quantiles {
 	c := slices.Clone(costs)
 	return Quantiles{quantile(0.05, c), quantile(0.25, c), quantile(0.5, c), quantile(0.75, c), quantile(0.95, c), quantile(1, c)}
 }
 
-// ShareOf returns count out of total, with its 95% Wilson interval.
-func ShareOf(count, total int) Share {
+// shareOf returns count out of total, with its 95% Wilson interval.
+func shareOf(count, total int) Share {
 	const z = 1.959964
 	n, p := float64(total), float64(count)/float64(total)
 	centre, half := (p+z*z/(2*n))/(1+z*z/n), z*math.Sqrt(p*(1-p)/n+z*z/(4*n*n))/(1+z*z/n)
@@ -59,7 +59,7 @@ func summarise(outcomes []outcome, n, m int) *Score {
 	sorting.Wait()
 	s.TrackingError, s.Effort = medians[:n], medians[n:]
 	s.Saturation /= float64(max(1, stable))
-	s.CostQuantiles, s.Stable, s.Worst = QuantilesOf(s.Costs), ShareOf(stable, len(outcomes)), floats.MaxIdx(s.Costs)
+	s.CostQuantiles, s.Stable, s.Worst = quantilesOf(s.Costs), shareOf(stable, len(outcomes)), floats.MaxIdx(s.Costs)
 	return s
 }
 

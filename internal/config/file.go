@@ -70,7 +70,7 @@ func JSON(name, kind string, data []byte, newest int, v any) error {
 		Version int `json:"format_version"`
 	}
 	if err = json.Unmarshal(text, &head); err == nil {
-		if err := Version(name, kind, head.Version, newest); err != nil {
+		if err := checkVersion(name, kind, head.Version, newest); err != nil {
 			return err
 		}
 		if err = json.Unmarshal(text, v); err == nil {
@@ -87,8 +87,8 @@ func JSON(name, kind string, data []byte, newest int, v any) error {
 	return fault.Input("%s: not a valid %s: %v; check the path, or write the file again", name, kind, err)
 }
 
-// Version checks the format version of a stored file.
-func Version(name, kind string, got, newest int) error {
+// checkVersion checks the format version of a stored file.
+func checkVersion(name, kind string, got, newest int) error {
 	if got < 1 {
 		return fault.Input("%s has no format_version, so it is not a Hindgain %s; check the path", name, kind)
 	}

@@ -37,26 +37,15 @@ func Axpy(y []float64, alpha float64, x []float64) {
 	axpy(y, alpha, x)
 }
 
-// Cross adds Dot(a[i], b[j]) to dst[i][j], for columns of one length. It is
-// fastest when b has four columns or more.
-func Cross(dst, a, b [][]float64) { crossChecked(dst, a, b, false) }
-
-// Gram adds Dot(a[i], a[j]) to dst[i][j] for j ≥ i, in half the time of [Cross].
+// Gram adds Dot(a[i], a[j]) to dst[i][j] for j ≥ i, for columns of one length.
 // It leaves the lower triangle alone.
-func Gram(dst, a [][]float64) { crossChecked(dst, a, a, true) }
-
-func crossChecked(dst, a, b [][]float64, upper bool) {
-	if len(a) == 0 || len(b) == 0 {
-		return
-	}
-	n := len(a[0])
+func Gram(dst, a [][]float64) {
 	for i, column := range a {
-		need(len(column) == n && len(dst[i]) >= len(b))
+		need(len(column) == len(a[0]) && len(dst[i]) >= len(a))
 	}
-	for _, column := range b {
-		need(len(column) == n)
+	if len(a) > 0 {
+		gram(dst, a)
 	}
-	cross(dst, a, b, upper)
 }
 
 // Matrix is a view of Data in which entry (i, j) is Data[i*RowStep+j*ColStep].

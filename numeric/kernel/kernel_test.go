@@ -76,30 +76,21 @@ func TestVectorsOfEveryLength(t *testing.T) {
 	})
 }
 
-func TestCrossAndGram(t *testing.T) {
+func TestGram(t *testing.T) {
 	onEachPath(t, func(t *testing.T, rng *rand.Rand) {
 		for range 200 {
 			n := rng.IntN([]int{20, 1200}[rng.IntN(2)])
-			a, b, upper := columns(rng, 1+rng.IntN(17), n), columns(rng, 1+rng.IntN(11), n), rng.IntN(2) == 0
-			if upper {
-				b = a
-			}
-			got, want := columns(rng, len(a), len(b)), make([][]float64, len(a))
+			a := columns(rng, 1+rng.IntN(17), n)
+			got, want := columns(rng, len(a), len(a)), make([][]float64, len(a))
 			for i := range a {
 				want[i] = slices.Clone(got[i])
-				for j := range b {
-					if !upper || j >= i {
-						want[i][j] += plainDot(a[i], b[j])
-					}
+				for j := i; j < len(a); j++ {
+					want[i][j] += plainDot(a[i], a[j])
 				}
 			}
-			if upper {
-				Gram(got, a)
-			} else {
-				Cross(got, a, b)
-			}
+			Gram(got, a)
 			for i := range got {
-				same(t, fmt.Sprintf("row %d, length %d, upper %v", i, n, upper), got[i], want[i], 0)
+				same(t, fmt.Sprintf("row %d, length %d", i, n), got[i], want[i], 0)
 			}
 		}
 	})
@@ -175,7 +166,7 @@ func TestMismatchedShapesPanic(t *testing.T) {
 	for name, call := range map[string]func(){
 		"Dot":    func() { Dot(three, two) },
 		"Axpy":   func() { Axpy(two, 1, three) },
-		"Cross":  func() { Cross([][]float64{two}, [][]float64{three}, [][]float64{two}) },
+		"Gram":   func() { Gram([][]float64{two, two}, [][]float64{three, two}) },
 		"MulAdd": func() { MulAdd(Dense(1, 2, two), Dense(1, 2, two), Dense(1, 2, two), Dense(2, 2, three)) },
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -201,11 +192,11 @@ func benchmark(b *testing.B, name string, flops int, call func()) {
 	})
 }
 
-func BenchmarkCross(b *testing.B) {
+func BenchmarkGram(b *testing.B) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	for _, n := range []int{32, 512, 4096} {
 		dst, a := columns(rng, 66, 66), columns(rng, 66, n)
-		benchmark(b, fmt.Sprint(n), 2*66*66*n, func() { Cross(dst, a, a) })
+		benchmark(b, fmt.Sprint(n), 66*67*n, func() { Gram(dst, a) })
 	}
 }
 

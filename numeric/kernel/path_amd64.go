@@ -49,33 +49,30 @@ func axpy(y []float64, alpha float64, x []float64) {
 	axpy64(&y[0], &x[0], alpha, len(x))
 }
 
-func cross(dst, a, b [][]float64, upper bool) {
+func gram(dst, a [][]float64) {
 	if !vectors {
-		crossGo(dst, a, b, upper)
+		gramGo(dst, a)
 		return
 	}
 	const chunk = 512 // six columns of this length stay in the first-level cache
 	for from, n := 0, len(a[0]); from < n; from += chunk {
 		for i := 0; i < len(a); {
-			i += crossStrip(dst, a, b, i, from, min(chunk, n-from), upper)
+			i += gramStrip(dst, a, i, from, min(chunk, n-from))
 		}
 	}
 }
 
-// crossStrip adds as many rows of dst, from row i on, as one tile has, and
+// gramStrip adds as many rows of dst, from row i on, as one tile has, and
 // returns their number.
-func crossStrip(dst, a, b [][]float64, i, from, n int, upper bool) (rows int) {
+func gramStrip(dst, a [][]float64, i, from, n int) (rows int) {
 	var sums [24]float64
 	var padded [4][]float64
-	j := 0
-	if upper {
-		j = i
-	}
-	for ; j < len(b); j += 4 {
-		right, cols := &b[j], min(4, len(b)-j)
+	j := i
+	for ; j < len(a); j += 4 {
+		right, cols := &a[j], min(4, len(a)-j)
 		if cols < 4 {
 			for k := range padded {
-				padded[k] = b[j+k%cols]
+				padded[k] = a[j+k%cols]
 			}
 			right = &padded[0]
 		}
@@ -92,12 +89,12 @@ func crossStrip(dst, a, b [][]float64, i, from, n int, upper bool) (rows int) {
 		}
 		for r := range rows {
 			d, s := dst[i+r][j:j+cols], sums[4*r:][:4]
-			if cols == 4 && (!upper || j >= i+r) {
+			if cols == 4 && j >= i+r {
 				d[0], d[1], d[2], d[3] = d[0]+s[0], d[1]+s[1], d[2]+s[2], d[3]+s[3]
 				continue
 			}
 			for k := range d {
-				if !upper || j+k >= i+r {
+				if j+k >= i+r {
 					d[k] += s[k]
 				}
 			}

@@ -5,7 +5,7 @@ package kernel
 func mulVec(dst, a, x []float32)                   { mulVecGo(dst, a, x) }
 func dot(x, y []float64) float64                   { return dotGo(x, y) }
 func axpy(y []float64, alpha float64, x []float64) { axpyGo(y, alpha, x) }
-func cross(dst, a, b [][]float64, upper bool)      { crossGo(dst, a, b, upper) }
+func gram(dst, a [][]float64)                      { gramGo(dst, a) }
 func mulAdd[T Float](c, start, a, b *Matrix[T])    { mulAddGo(c, start, a, b) }
 func tanh(x []float32)                             { tanhGo(x) }
 func tanhSlope(d, h []float32)                     { tanhSlopeGo(d, h) }

@@ -25,23 +25,20 @@ func axpyGo[T Float](y []T, alpha T, x []T) {
 	}
 }
 
-func crossGo(dst, a, b [][]float64, upper bool) {
+func gramGo(dst, a [][]float64) {
 	for i, x := range a {
-		j := 0
-		if upper {
-			j = i
-		}
-		for ; j+4 <= len(b); j += 4 {
+		j := i
+		for ; j+4 <= len(a); j += 4 {
 			var s0, s1, s2, s3 float64
-			b0, b1, b2, b3 := b[j][:len(x)], b[j+1][:len(x)], b[j+2][:len(x)], b[j+3][:len(x)]
+			b0, b1, b2, b3 := a[j][:len(x)], a[j+1][:len(x)], a[j+2][:len(x)], a[j+3][:len(x)]
 			for k, v := range x {
 				s0, s1, s2, s3 = s0+v*b0[k], s1+v*b1[k], s2+v*b2[k], s3+v*b3[k]
 			}
 			d := dst[i][j : j+4]
 			d[0], d[1], d[2], d[3] = d[0]+s0, d[1]+s1, d[2]+s2, d[3]+s3
 		}
-		for ; j < len(b); j++ {
-			dst[i][j] += dotGo(x, b[j])
+		for ; j < len(a); j++ {
+			dst[i][j] += dotGo(x, a[j])
 		}
 	}
 }
