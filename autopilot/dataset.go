@@ -54,7 +54,7 @@ func Load(ctx context.Context, src dataset.Source) ([]*Flight, error) {
 			return nil, err
 		}
 		if rows += part.Meta().Rows; rows > MaxRows {
-			return nil, fault.Input("the flights have over %d samples, more than are tuned at once; use fewer or shorter logs", MaxRows)
+			return nil, fault.Input("the flights have over %d samples, more than are tuned at once; a few minutes of stick inputs are enough, so give fewer or shorter logs", MaxRows)
 		}
 		data, err := dataset.Load(ctx, part)
 		if err != nil {

@@ -326,3 +326,29 @@ func TestMergedProductsEqualOnePass(t *testing.T) {
 		}
 	}
 }
+
+func FuzzProducts(f *testing.F) {
+	s := problem.Spec{States: []string{"x"}, Inputs: []string{"u"}, Cost: problem.Cost{Q: problem.Diagonal(1), R: problem.Diagonal(1)}, Collect: problem.Collect{Episodes: 1, Seconds: 300}}
+	sim, err := plant.File{Time: "discrete", Dt: 1, A: problem.Matrix{{0.9}}, B: problem.Matrix{{1}}}.Simulator(s)
+	if err != nil {
+		f.Fatal(err)
+	}
+	var text bytes.Buffer
+	stats, err := offpolicy.QLearn{}.Gather(f.Context(), s, flight{s, sim}.data(f, 0))
+	if err != nil || stats.Write(&text) != nil {
+		f.Fatal("cannot write the seed", err)
+	}
+	f.Add(text.Bytes())
+	f.Fuzz(func(t *testing.T, data []byte) {
+		stats, err := estimate.Parse("fuzz", data)
+		if err == nil {
+			err = stats.Matches(s.States, s.Inputs)
+		}
+		if err == nil {
+			_, err = offpolicy.QLearn{}.FitStatistics(t.Context(), s, stats)
+		}
+		if err != nil && !errors.Is(err, fault.ErrInput) && !errors.Is(err, fault.ErrData) {
+			t.Fatalf("unclassed error: %v", err)
+		}
+	})
+}

@@ -29,7 +29,7 @@ func loadFlights(ctx context.Context, paths []string) (meta dataset.Meta, flight
 	if err != nil {
 		return meta, nil, err
 	}
-	flights, err = tune.Load(ctx, src)
+	flights, err = autopilot.Load(ctx, src)
 	return src.Meta(), flights, err
 }
 

@@ -29,7 +29,7 @@ type Learner struct{ Seed uint64 }
 // Fit tunes the flights of a dataset. It needs no problem, and fails with
 // [fault.ErrData] if it refuses every axis.
 func (l Learner) Fit(ctx context.Context, _ problem.Spec, src dataset.Source) (*controllers.Gains, error) {
-	flights, err := Load(ctx, src)
+	flights, err := autopilot.Load(ctx, src)
 	if err != nil {
 		return nil, err
 	}
@@ -38,18 +38,6 @@ func (l Learner) Fit(ctx context.Context, _ problem.Spec, src dataset.Source) (*
 		return nil, err
 	}
 	return GainFile(a)
-}
-
-// MaxRows bounds the samples of one tune, which holds them all in memory: over
-// two hours of flight at 400 Hz.
-const MaxRows = 3_000_000
-
-// Load reads the flights of a dataset, unless they pass MaxRows.
-func Load(ctx context.Context, src dataset.Source) ([]*autopilot.Flight, error) {
-	if rows := src.Meta().Rows; rows > MaxRows {
-		return nil, fault.Input("the flights hold %d samples, over the limit of %d for one tune; a few minutes of stick inputs are enough, so give fewer or shorter logs", rows, MaxRows)
-	}
-	return autopilot.Load(ctx, src)
 }
 
 // Tune decides on each axis of one vehicle. A refusal is a result, not an error.

@@ -40,7 +40,7 @@ func fly(t testing.TB, v *multicopter.Vehicle, sortie multicopter.Sortie) *autop
 	must(err)
 	src, err := autopilot.Pool(survey)
 	must(err)
-	flights, err := Load(t.Context(), src)
+	flights, err := autopilot.Load(t.Context(), src)
 	must(err)
 	return flights[0]
 }
