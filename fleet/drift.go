@@ -27,7 +27,7 @@ type reading struct {
 func (v *Vehicle) findDrift() {
 	for i, axis := range autopilot.AxisNames {
 		var gains, lates []reading
-		for k, log := range v.Logs {
+		for k, log := range v.flights {
 			if i < len(log.Axes) && log.Axes[i].Model != nil {
 				a := log.Axes[i]
 				gains = append(gains, reading{k, a.Model.Gain, a.GainError})
@@ -51,7 +51,7 @@ func direction(down bool, fell, rose string) string {
 }
 
 func (v *Vehicle) flag(at int, format string, args ...any) {
-	v.Drift, v.since = append(v.Drift, fmt.Sprintf("From %s on, %s.", v.Logs[at].Name, fmt.Sprintf(format, args...))), max(v.since, at)
+	v.Drift, v.since = append(v.Drift, fmt.Sprintf("From %s on, %s.", v.flights[at].Name, fmt.Sprintf(format, args...))), max(v.since, at)
 }
 
 // changeIn finds the split of the readings whose two sides differ most surely,

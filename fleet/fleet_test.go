@@ -20,8 +20,9 @@ func flights(n int, seed uint64, model func(i int) (gain, lag float64)) *Vehicle
 	for i := range n {
 		gain, lag := model(i)
 		m := &controllers.AxisModel{Gain: gain * (1 + 0.04*rng.NormFloat64()), Lag: lag * (1 + 0.04*rng.NormFloat64())}
-		logs = append(logs, &Result{Name: fmt.Sprintf("%03d.ulg", i), Verdict: Tuned, Axes: []Axis{{Name: "roll", Model: m, GainError: 0.04 * gain, LateError: 0.04 * lag}}})
+		logs = append(logs, &Result{Name: fmt.Sprintf("log_%d.ulg", i), Verdict: Tuned, Axes: []Axis{{Name: "roll", Model: m, GainError: 0.04 * gain, LateError: 0.04 * lag}}})
 	}
+	slices.SortFunc(logs, func(a, b *Result) int { return strings.Compare(a.Name, b.Name) })
 	return Group(logs, func(*Result) string { return "one" })[0]
 }
 
@@ -42,7 +43,7 @@ func TestDriftIsFlaggedAndOlderFlightsAreNotPooled(t *testing.T) {
 		return 100, 0.04
 	})
 	text := strings.Join(v.Drift, " ")
-	if !strings.Contains(text, "From 009.ulg on, roll control power fell by 2") || !strings.Contains(text, "roll lag grew") || !slices.Equal(v.Pool(), v.Logs[9:]) {
+	if !strings.Contains(text, "From log_9.ulg on, roll control power fell by 2") || !strings.Contains(text, "roll lag grew") || !slices.Equal(v.Pool(), v.Logs[9:]) {
 		t.Errorf("drift %q, %d pooled", text, len(v.Pool()))
 	}
 }
@@ -56,6 +57,29 @@ func TestTextInTheCSVCannotBeAFormula(t *testing.T) {
 		}
 		if rows, err := csv.NewReader(&text).ReadAll(); err != nil || rows[1][0] != want {
 			t.Errorf("%q became %q, error %v", name, rows, err)
+		}
+	}
+}
+
+func TestCopiesOfALogAreOneFlight(t *testing.T) {
+	var logs []*Result
+	for i, content := range []string{"a", "b", "a"} {
+		logs = append(logs, &Result{Name: fmt.Sprint(i), Verdict: Tuned, Content: content})
+	}
+	if v := Group(logs, func(*Result) string { return "one" })[0]; len(v.Logs) != 3 || !slices.Equal(v.Pool(), logs[:2]) {
+		t.Errorf("%d logs, %d pooled", len(v.Logs), len(v.Pool()))
+	}
+}
+
+func TestTheIndexAgreesOnWhatIsUsable(t *testing.T) {
+	for _, verdict := range []string{Tuned, Confirmed, Passed, Refused, Failed, Unread} {
+		var page strings.Builder
+		log := &Result{Name: "a.ulg", Verdict: verdict}
+		if err := (&Summary{Logs: []*Result{log}}).WriteIndex(&page, nil, ""); err != nil {
+			t.Fatal(err)
+		}
+		if strings.Contains(page.String(), "1 of 1 log gave usable gains") != log.usable() {
+			t.Errorf("the index miscounts a log that is %s", verdict)
 		}
 	}
 }

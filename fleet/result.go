@@ -3,8 +3,6 @@
 package fleet
 
 import (
-	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/hindgain/hindgain/controllers"
@@ -41,9 +39,10 @@ type Result struct {
 	Axes     []Axis `json:"axes,omitempty"`
 	Fit      *Fit   `json:"fit,omitempty"`
 
-	Name   string `json:"-"` // the log's path in the batch, or the vehicle's name
-	Page   string `json:"-"` // relative to the summary; empty if there is none
-	Reused bool   `json:"-"` // an earlier run had finished it
+	Name    string `json:"-"` // the log's path in the batch, or the vehicle's name
+	Page    string `json:"-"` // relative to the summary; empty if there is none
+	Content string `json:"-"` // the log's hash, which its copies share
+	Reused  bool   `json:"-"` // an earlier run had finished it
 }
 
 // Axis is one axis of a flight log that has a model to be trusted, or else only
@@ -107,60 +106,7 @@ func OfFit(g *controllers.Gains, r *validate.Report) Result {
 	return result
 }
 
-// Usable says whether the result holds gains that may be flown.
-func (r *Result) Usable() bool {
+// usable says whether the result holds gains that may be flown.
+func (r *Result) usable() bool {
 	return r.Verdict == Tuned || r.Verdict == Confirmed || r.Verdict == Passed
-}
-
-// Vehicle is the logs of one vehicle.
-type Vehicle struct {
-	Name  string
-	Logs  []*Result // by date where logged, then by name
-	Drift []string  // one sentence for each change between flights
-	// Pooled is the result of the logs that Pool chose, taken together.
-	Pooled *Result
-
-	since int // the first log after the latest change
-}
-
-// Group sorts logs into vehicles, and looks for drift in each. nameOf returns a
-// log's vehicle, or nothing if that is unknown.
-func Group(logs []*Result, nameOf func(*Result) string) (vehicles []*Vehicle) {
-	byName := map[string]*Vehicle{}
-	for _, log := range logs {
-		if name := nameOf(log); name != "" {
-			if byName[name] == nil {
-				byName[name] = &Vehicle{Name: name}
-				vehicles = append(vehicles, byName[name])
-			}
-			byName[name].Logs = append(byName[name].Logs, log)
-		}
-	}
-	for _, v := range vehicles {
-		// Dates order the flights only if every usable one has a date.
-		if !slices.ContainsFunc(v.Logs, func(r *Result) bool { return r.Usable() && r.Started == "" }) {
-			slices.SortStableFunc(v.Logs, func(a, b *Result) int { return cmp.Compare(a.Started, b.Started) })
-		}
-		v.findDrift()
-	}
-	slices.SortFunc(vehicles, func(a, b *Vehicle) int { return cmp.Compare(a.Name, b.Name) })
-	return vehicles
-}
-
-// maxPooled bounds a pooled tune. More flights add little, and old ones
-// describe a vehicle that has since worn.
-const maxPooled = 8
-
-// Pool chooses the logs to tune together: the newest since the vehicle last
-// changed. Refused ones, which may only have been short, fill any room left.
-func (v *Vehicle) Pool() []*Result {
-	recent, chosen := v.Logs[v.since:], map[*Result]bool{}
-	for _, wanted := range []func(*Result) bool{(*Result).Usable, func(r *Result) bool { return r.Verdict == Refused }} {
-		for _, log := range slices.Backward(recent) {
-			if len(chosen) < maxPooled && wanted(log) {
-				chosen[log] = true
-			}
-		}
-	}
-	return slices.DeleteFunc(slices.Clone(recent), func(r *Result) bool { return !chosen[r] })
 }

@@ -7,7 +7,6 @@ import (
 	"io"
 	"path/filepath"
 	"regexp"
-	"slices"
 
 	"github.com/hindgain/hindgain/fault"
 	"github.com/hindgain/hindgain/fleet"
@@ -46,12 +45,14 @@ func Batch(ctx context.Context, j BatchJob) (*fleet.Totals, error) {
 	quiet := progress.With(ctx, nil)
 	s := &fleet.Summary{Logs: make([]*fleet.Result, len(names))}
 	err = parallel.For(ctx, "logs", len(names), func(i int) (err error) {
-		s.Logs[i], err = b.result(quiet, names[i], filepath.Join("logs", names[i]), names[i:i+1])
+		s.Logs[i], err = b.result(quiet, names[i], filepath.Join(batchLogs, names[i]), names[i:i+1])
 		return err
 	})
 	if err == nil && j.Shard == "" {
 		s.Vehicles = fleet.Group(s.Logs, b.vehicleOf)
-		err = parallel.For(ctx, "vehicles", len(s.Vehicles), func(i int) error { return b.pool(quiet, s.Vehicles[i]) })
+		if err = b.discardOtherPools(ctx, s.Vehicles); err == nil {
+			err = parallel.For(ctx, "vehicles", len(s.Vehicles), func(i int) error { return b.pool(quiet, s.Vehicles[i]) })
+		}
 	}
 	if err != nil {
 		return nil, err
@@ -122,11 +123,12 @@ func (b *batch) readSettings() error {
 }
 
 func (b *batch) summaryFiles() []string {
-	if b.Shard != "" {
-		stem := filepath.Join(b.Out, fmt.Sprintf("summary-%d-of-%d", b.shard, b.shards))
-		return []string{stem + ".csv", stem + ".parquet"}
+	stem := filepath.Join(b.Out, batchTable)
+	if b.Shard == "" {
+		return []string{stem + ".csv", stem + ".parquet", filepath.Join(b.Out, batchIndex)}
 	}
-	return []string{filepath.Join(b.Out, "summary.csv"), filepath.Join(b.Out, "summary.parquet"), filepath.Join(b.Out, "index.html")}
+	stem += fmt.Sprintf("-%d-of-%d", b.shard, b.shards)
+	return []string{stem + ".csv", stem + ".parquet"}
 }
 
 // command is what a page shows: only the flags that shape the result.
@@ -152,6 +154,17 @@ func (b *batch) vehicleOf(log *fleet.Result) string {
 
 var unsafeInName = regexp.MustCompile(`[^a-z0-9_-]+`)
 
+// vehicleFolder names a vehicle's folder. The hash keeps apart names that a file
+// system would confuse.
+func vehicleFolder(name string) string {
+	const longest = 64
+	folder := unsafeInName.ReplaceAllString(name, "_")
+	if folder == name && len(folder) <= longest {
+		return folder
+	}
+	return folder[:min(len(folder), longest)] + "-" + digest([]byte(name))[:8]
+}
+
 func (b *batch) pool(ctx context.Context, v *fleet.Vehicle) (err error) {
 	logs := v.Pool()
 	if len(logs) == 1 {
@@ -164,13 +177,22 @@ func (b *batch) pool(ctx context.Context, v *fleet.Vehicle) (err error) {
 	for _, log := range logs {
 		names = append(names, log.Name)
 	}
-	// The hash keeps apart names that a file system would confuse.
-	folder := unsafeInName.ReplaceAllString(v.Name, "_")
-	if folder != v.Name || len(folder) > 64 {
-		folder = folder[:min(len(folder), 64)] + "-" + digest([]byte(v.Name))[:8]
-	}
-	v.Pooled, err = b.result(ctx, v.Name, filepath.Join("vehicles", folder), names)
+	v.Pooled, err = b.result(ctx, v.Name, filepath.Join(batchVehicles, vehicleFolder(v.Name)), names)
 	return err
+}
+
+// verdictOn returns the verdict that an error gives a log, or nothing if the
+// log is not at fault.
+func verdictOn(err error) string {
+	switch {
+	case errors.Is(err, fault.ErrData):
+		return fleet.Refused
+	case errors.Is(err, fault.ErrGate):
+		return fleet.Failed
+	case errors.Is(err, fault.ErrInput):
+		return fleet.Unread
+	}
+	return ""
 }
 
 // work runs the stages on logs, into dir. A fault in the logs is a result.
@@ -179,9 +201,9 @@ func (b *batch) work(ctx context.Context, dir string, logs []string) (result fle
 		if r := recover(); r != nil {
 			err = fault.Input("internal failure on this log: %v; please report it", r)
 		}
-		if i := slices.IndexFunc([]error{fault.ErrData, fault.ErrGate, fault.ErrInput}, func(class error) bool { return errors.Is(err, class) }); i >= 0 {
+		if verdict := verdictOn(err); verdict != "" {
 			if result.Verdict == "" {
-				result = fleet.Result{Verdict: []string{fleet.Refused, fleet.Failed, fleet.Unread}[i], Reason: b.withoutFolders(err.Error())}
+				result = fleet.Result{Verdict: verdict, Reason: b.withoutFolders(err.Error())}
 			}
 			err = nil
 		}

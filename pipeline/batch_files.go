@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,14 +13,14 @@ import (
 	"github.com/hindgain/hindgain/fault"
 	"github.com/hindgain/hindgain/fleet"
 	"github.com/hindgain/hindgain/internal/config"
+	"github.com/hindgain/hindgain/problem"
 )
 
+// What a batch writes. The result goes last, and so marks a folder as finished.
 const (
-	// batchResult is written last, so its presence marks a folder as finished.
-	batchResult = "result.json"
-	batchData   = "run.parquet"
-	// maxBatch bounds the summary, which is held in memory.
-	maxBatch = 1_000_000
+	batchLogs, batchVehicles = "logs", "vehicles"
+	batchTable, batchIndex   = "summary", "index.html"
+	batchData, batchResult   = "run.parquet", "result.json"
 )
 
 // batchFiles are all the files that work on a log may write.
@@ -29,78 +28,27 @@ func batchFiles() []string {
 	return slices.Concat(tuneOptional(), []string{batchData, tunePage, tuneReport})
 }
 
-// find lists the logs beneath the folder, as sorted paths with forward slashes.
-func (b *batch) find() (names []string, err error) {
-	kinds := []string{".ulg", ".bin", ".log"}
-	if b.Problem != "" {
-		kinds = append(kinds, ".csv", ".tsv", ".parquet")
-	}
-	if info, err := os.Stat(b.Folder); err != nil || !info.IsDir() {
-		return nil, fault.Input("%s is not a folder; name the folder that holds the logs", b.Folder)
-	}
-	for _, dir := range b.Merge {
-		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-			return nil, fault.Input("--merge %s is not a folder; name a shard's output folder", dir)
-		}
-	}
-	inside, err := filepath.Abs(b.Folder)
-	if samePath(b.Folder, b.Out) {
-		return nil, fault.Input("the output folder is the folder of logs; choose another, such as %s", filepath.Join(b.Out, "out"))
-	}
-	for ; err == nil && inside != filepath.Dir(inside); inside = filepath.Dir(inside) {
-		if samePath(inside, filepath.Join(b.Out, "logs")) || samePath(inside, filepath.Join(b.Out, "vehicles")) {
-			return nil, fault.Input("results in %s would be written among the logs in %s; choose another output folder", b.Out, b.Folder)
-		}
-	}
-	// The final separator makes the walk follow a link to the folder.
-	err = filepath.WalkDir(b.Folder+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
-		name, _ := filepath.Rel(b.Folder, path)
-		switch {
-		case err != nil || name == ".":
-			return err
-		case entry.IsDir() && (entry.Name()[0] == '.' || samePath(path, b.Out) || holdsResults(path)):
-			return filepath.SkipDir
-		case len(names) == maxBatch:
-			return fault.Input("%s holds over %d logs, the limit for one batch; run its subfolders separately", b.Folder, maxBatch)
-		case !entry.IsDir() && entry.Name()[0] != '.' && slices.Contains(kinds, strings.ToLower(filepath.Ext(path))):
-			names = append(names, filepath.ToSlash(name))
-		}
-		return nil
-	})
-	if slices.Sort(names); err == nil && names == nil {
-		err = fault.Input("%s holds no %s files; check the folder (CSV and Parquet recordings need --problem)", b.Folder, strings.Join(kinds, ", "))
-	}
-	return names, err
-}
-
-// holdsResults says whether dir is the output of some batch, and so no input.
-func holdsResults(dir string) bool {
-	return exists(dir, batchResult) && exists(dir, tuneReport) || exists(dir, "summary.parquet") && exists(dir, "index.html")
-}
+// path returns where the named log is.
+func (b *batch) path(name string) string { return filepath.Join(b.Folder, filepath.FromSlash(name)) }
 
 // result returns the result for the named logs, kept in the folder sub of the
 // output. It does the work unless this run's output, or one to merge, has it.
 func (b *batch) result(ctx context.Context, name, sub string, logs []string) (*fleet.Result, error) {
 	dir, paths := filepath.Join(b.Out, sub), make([]string, len(logs))
 	for i, log := range logs {
-		paths[i] = filepath.Join(b.Folder, filepath.FromSlash(log))
+		paths[i] = b.path(log)
 	}
-	inputs, unread := identify(ctx, paths...)
+	inputs, unread := identifyFiles(ctx, paths)
 	if err := ctx.Err(); err != nil {
 		return nil, err
+	} else if unread != nil {
+		return &fleet.Result{Name: name, Verdict: fleet.Unread, Reason: b.withoutFolders(unread.Error())}, discard(ctx, dir)
 	}
 	key := digest([]byte(b.settings + asText(inputs)))
 	r := finished(dir, key)
 	if r == nil {
 		// Whatever happens next, no earlier gains may be left looking current.
-		var stale []string
-		for _, file := range append([]string{batchResult}, batchFiles()...) {
-			stale = append(stale, filepath.Join(dir, file))
-		}
-		var err error
-		if err = replace(ctx, retire(stale, nil)...); err == nil && unread != nil {
-			return &fleet.Result{Name: name, Verdict: fleet.Unread, Reason: b.withoutFolders(unread.Error())}, nil
-		}
+		err := discard(ctx, dir)
 		if err == nil {
 			r, err = b.produce(ctx, sub, key, paths)
 		}
@@ -108,10 +56,48 @@ func (b *batch) result(ctx context.Context, name, sub string, logs []string) (*f
 			return nil, err
 		}
 	}
-	if r.Name = name; slices.Contains(r.Files, tunePage) {
+	r.Name, r.Content = name, inputs[0].Hash()
+	if slices.Contains(r.Files, tunePage) {
 		r.Page = filepath.ToSlash(filepath.Join(sub, tunePage))
 	}
 	return r, nil
+}
+
+// identifyFiles is [identify], but will not wait for ever on a pipe or a device.
+func identifyFiles(ctx context.Context, paths []string) ([]problem.Input, error) {
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() && !info.IsDir() {
+			return nil, fault.Input("%s is a pipe or a device; save the log as a file", path)
+		}
+	}
+	return identify(ctx, paths...)
+}
+
+// discard removes the results in dir.
+func discard(ctx context.Context, dir string) error {
+	paths := append([]string{batchResult}, batchFiles()...)
+	for i, file := range paths {
+		paths[i] = filepath.Join(dir, file)
+	}
+	return replace(ctx, retire(paths, nil)...)
+}
+
+// discardOtherPools removes each pooled tune that this run did not make or
+// reuse. It describes a vehicle as it was before it changed, or other logs.
+func (b *batch) discardOtherPools(ctx context.Context, vehicles []*fleet.Vehicle) error {
+	current := map[string]bool{}
+	for _, v := range vehicles {
+		current[vehicleFolder(v.Name)] = len(v.Pool()) > 1
+	}
+	entries, _ := os.ReadDir(filepath.Join(b.Out, batchVehicles)) // there may be none
+	for _, entry := range entries {
+		if dir := filepath.Join(b.Out, batchVehicles, entry.Name()); !current[entry.Name()] && exists(dir, batchResult) {
+			if err := discard(ctx, dir); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // produce fills an emptied folder, from a run to merge or by doing the work.

@@ -28,8 +28,8 @@ type FleetLog struct {
 	Name, Link string
 	Vehicle    string    // a [FleetVehicle]'s name, or empty
 	Date       time.Time // zero if unknown
-	// Verdict is one word. "tuned", "keep" and "passed" show as good,
-	// "refused" as a caution and any other, such as "failed", as bad.
+	// Verdict is one word. "tuned", "keep", "confirmed" and "passed" show as
+	// good, "refused" as a caution and any other, such as "failed", as bad.
 	Verdict string
 	Reason  string
 	Axes    []FleetAxis // for a flight log
@@ -119,7 +119,7 @@ func WriteFleet(w io.Writer, f Fleet) error {
 
 func toneOf(verdict string) string {
 	switch verdict {
-	case "tuned", "keep", "passed":
+	case "tuned", "keep", "confirmed", "passed":
 		return good
 	case "refused":
 		return caution
