@@ -104,8 +104,17 @@ func (r *recording) note(format string, args ...any) {
 	}
 }
 
-// inDegrees ends a name that gives its unit away, whatever signal it is mapped to.
-var inDegrees = regexp.MustCompile(`_(deg|dps|deg_s)$`)
+// impliedUnit returns the unit of angle or length, or of their rates, that ends
+// a column's name. A signal whose own name gives a unit takes the column as it is.
+func impliedUnit(column, signal string) string {
+	_, name := splitUnit(column)
+	_, own := splitUnit("x_" + signal)
+	unit, _ := problem.UnitNamed(name)
+	if own != "" || unit.Loose || !strings.HasPrefix(unit.SI, "rad") && !strings.HasPrefix(unit.SI, "m") {
+		return ""
+	}
+	return name
+}
 
 func (r *recording) bindSignal(c columns, sig *signal) error {
 	key, spellings := sig.name, []string{prefixes[sig.role] + sig.name, sig.name}
@@ -130,8 +139,8 @@ func (r *recording) bindSignal(c columns, sig *signal) error {
 		if i < 0 {
 			return c.missing(cmp.Or(name, key), fmt.Sprintf("Name the right one in the problem file, as in log: {signals: {%s: COLUMN}}", key))
 		}
-		if suffix := inDegrees.FindString(c.names[i]); unit == "" && suffix != "" && !inDegrees.MatchString(fold(sig.name)) {
-			unit = strings.ReplaceAll(suffix[1:], "_", "/")
+		if unit == "" && name != "" {
+			unit = impliedUnit(c.Columns[i].Name, sig.name)
 		}
 		sig.bare = sig.bare && unit == ""
 		t := &term{signal: sig, header: c.Columns[i].Header}
@@ -183,22 +192,33 @@ func (r *recording) bindClock(c columns, signals []string) error {
 	} else if i < 0 {
 		return c.missing(cmp.Or(m.Time.Column, "time"), "Name the clock in the problem file, as in log: {time: COLUMN}, or give log: {time: none, dt: SECONDS}")
 	}
-	r.perSecond = ticksPerSecond(cmp.Or(m.Time.Unit, unit, c.clockUnit(i)))
+	r.setClockUnit(cmp.Or(m.Time.Unit, unit, c.clockUnit(i)))
 	return nil
 }
 
-// ticksPerSecond returns zero for anything but a unit of time.
-func ticksPerSecond(unit string) float64 {
-	if u, known := problem.UnitNamed(unit); known && u.SI == "s" {
-		return round(1/u.Size, 1e-12)
+// otherTime matches the units of time that a clock is not read in. Anything else
+// in its header, such as UTC, is not a unit.
+var otherTime = regexp.MustCompile(`(?i)(^|[^a-z0-9])(mins|minute|hrs?|hour|days|msecs|usecs|ticks?|samples?|frames?|counts?)[^a-z]*$`)
+
+func (r *recording) setClockUnit(name string) {
+	if unit, known := problem.UnitNamed(name); known && unit.SI == "s" {
+		r.perSecond = round(1/unit.Size, 1e-12)
 	}
-	return 0
 }
 
 // unsure says whether a clock with this step is unlikely to count seconds, and
-// nothing says what it does count.
+// nothing says what it does count. A spreadsheet's dates count days.
 func (r *recording) unsure(step float64) bool {
-	return r.time >= 0 && r.perSecond == 0 && step >= 1-steady
+	const briefest = 2e-5 // s; a second is 1.2e-5 days
+	return r.time >= 0 && r.perSecond == 0 && (step >= 1-steady || step < briefest || otherTime.MatchString(r.clockHeader()))
+}
+
+// clockHeader returns the header of the time column, if there is one.
+func (r *recording) clockHeader() string {
+	if r.time < 0 {
+		return ""
+	}
+	return r.table.Columns[r.picks[r.time]].Header
 }
 
 // has says whether any signal has the role.

@@ -47,7 +47,8 @@ func Describe(ctx context.Context, t *table.Table) (*Outline, error) {
 		}
 	}
 	if clock >= 0 && t.Columns[clock].Numeric {
-		o.Clock, r.time, r.picks, r.perSecond = t.Columns[clock].Header, len(r.picks), append(r.picks, clock), ticksPerSecond(cmp.Or(unit, c.clockUnit(clock)))
+		o.Clock, r.time, r.picks = t.Columns[clock].Header, len(r.picks), append(r.picks, clock)
+		r.setClockUnit(cmp.Or(unit, c.clockUnit(clock)))
 	}
 	if r.picks == nil {
 		return o, nil

@@ -18,9 +18,9 @@ import (
 const maxGuessed = 16
 
 var (
-	inputName     = regexp.MustCompile(`^u\d*($|_)|(^|_)(input|cmd|command|control|elevator|aileron|rudder|elevon|throttle|thrust|torque|force|motor|servo|pwm|duty|volts?|voltage|delta)\d*($|_)`)
+	inputName     = regexp.MustCompile(`^u\d*($|_)|(^|_)(input|cmd|command|control|ctrl|elev|elevator|ail|aileron|rud|rudder|elevon|throttle|thrust|torque|force|motor|servo|pwm|duty|volts?|voltage|delta)\d*($|_)`)
 	referenceName = regexp.MustCompile(`(^|_)(ref|reference|sp|setpoint|des|desired|target)($|_)`)
-	ignoredName   = regexp.MustCompile(`^(ref_|dither_|unnamed|__index)|^(episode_id|index|sample|row)$`)
+	ignoredName   = regexp.MustCompile(`^(ref_|dither|unnamed|__index)|^(episode_id|index|sample|row|counter|seq|frame)$`)
 	plainName     = regexp.MustCompile(`^[A-Za-z][\w./^]*$`)
 )
 
@@ -88,10 +88,8 @@ func choose(o *Outline) (states, inputs, references []choice, guessed bool) {
 	}
 	for _, k := range o.Columns {
 		c, folded := choice{name: k.Name, unit: k.Unit, column: k.Header, largest: 3 * k.Spread}, fold(k.Name)
-		if cut := strings.LastIndex(k.Name, "_"); cut > 1 && k.Unit == "" {
-			if unit := suffixUnit(folded, fold(k.Name[:cut])); unit != "" {
-				c.name, c.unit = k.Name[:cut], unit
-			}
+		if stem, unit := splitUnit(k.Name); k.Unit == "" && (guessed || len(stem) > 1) {
+			c.name, c.unit = stem, unit
 		}
 		if unit, known := problem.UnitNamed(c.unit); known && !unit.Loose {
 			if unit.Size != 1 {

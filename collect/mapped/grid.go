@@ -22,7 +22,7 @@ type grid struct {
 	// reach is how far rows must extend past an instant to settle it.
 	reach, newest float64
 	waiting       int  // rows added since instants were last laid
-	aligned       bool // the steps must fall where the pacer's input changes
+	aligned       bool // the steps must fall where the pacer's value changes
 
 	// The current run of instants. sample is the pacer's last one at or before
 	// instant, or else the one that will start the next run.
@@ -61,7 +61,8 @@ func newGrid(r *recording, meta dataset.Meta, visit func(*dataset.Episode) error
 		}
 	}
 	p := r.pacer
-	g.aligned = r.locked && g.dt > 1.5*p.period && math.Abs(p.hold/g.dt-math.Round(p.hold/g.dt)) < steady && p.hold > g.dt/2
+	whole := p.hold > g.dt/2 && math.Abs(p.hold/g.dt-math.Round(p.hold/g.dt)) < steady
+	g.aligned = r.locked && g.dt > 1.5*p.period && whole && (p.signal.role == input || p.punctual)
 	return g
 }
 

@@ -90,6 +90,20 @@ func TestHeldInputsAreNotMixed(t *testing.T) {
 	}
 }
 
+func TestARepeatedReadingSetsTheStep(t *testing.T) {
+	const n, skip = 6000, 2
+	times := clock(n+skip, func(int) float64 { return 0.002 })
+	x, u := lag(times, 1)
+	file := func(fresh func(k int) int) string {
+		return csv("time,a,b", n, func(k int) []any { return []any{times[k+skip], x[fresh(k+skip)], u[k+skip]} })
+	}
+	m := load(t, "", file(func(k int) int { return k / 5 * 5 }))
+	wantLengths(t, m, 0.01, n/5-1)
+	wantLag(t, m, 0.005)
+	// A sensor whose rate does not divide the log's must not cut it to pieces.
+	wantLengths(t, load(t, "", file(func(k int) int { return k * 3 / 10 * 10 / 3 })), 0.006, n/3-1)
+}
+
 func TestFilesShareTheSlowestStep(t *testing.T) {
 	file := func(dt float64) string {
 		return csv("time,a,b", 41, func(k int) []any { return []any{float64(k) * dt, k, k % 2} })

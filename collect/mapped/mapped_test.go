@@ -171,6 +171,9 @@ func TestMapping(t *testing.T) {
 		{"A (deg),b [kN],c", "", 2 * deg, 3000},
 		{"a_deg,b [us],c", "", 2 * deg, 3},
 		{"gyro_deg_s,b,c", "log: {signals: {a: gyro_deg_s}}", 2 * deg, 3},
+		{"PitchDeg,u_mm_per_s,c", "log: {signals: {a: PitchDeg, b: u_mm_per_s}}", 2 * deg, 0.003},
+		{"pitch_degrees,x_bar,c", "log: {signals: {a: pitch_degrees, b: x_bar}}", 2 * deg, 3},
+		{"A_DEG/S,b_kN,c", "", 2 * deg, 3000},
 		{"a [rad],b,c", "state_units: [deg]", 2 / deg, 3},
 		{"a (°/s),b,c", "state_units: [deg/s]", 2, 3},
 		{"Pitch Angle,b,c[0]", `log: {signals: {a: {column: pitch_angle, unit: cdeg, offset: 1}, b: "c[0]"}}`, 1 + 0.02*deg, 5},
@@ -226,7 +229,11 @@ func TestRefusals(t *testing.T) {
 		{rows("time,a,c,b", even), "", `column "b" has no two values`},
 		{rows("time,a,b [N],B [V]", even), "", `columns 3 ("b [N]") and 4 ("B [V]") could both be "b"`},
 		{rows("when,a,b,d", even), "", "Name the clock"},
-		{rows("time,a,b,d", func(k int) float64 { return float64(10 * k) }), "", "steps by 10, which is slow for seconds"},
+		{rows("time,a,b,d", func(k int) float64 { return float64(10 * k) }), "", "steps by 10, and does not seem to count seconds"},
+		{rows("time,a,b,d", func(k int) float64 { return 45000 + float64(k)/86400 }), "", "does not seem to count seconds"},
+		{rows("time [hrs],a,b,d", even), "", "does not seem to count seconds"},
+		{rows("time_mins,a,b,d", even), "", "does not seem to count seconds"},
+		{rows("time,a [Grad],b,d", even), "state_units: [rad]", "not a known unit"},
 		{rows("time,a,b,d", func(k int) float64 { return -even(k) }), "", "goes back"},
 		{rows("time,a,b,d", func(k int) float64 { return even(k / 3) }), "", "repeats a time"},
 		{rows("time,a,b,d", even), "log: {ranges: [{from: 5}]}", "runs from 0 to 0.19 s"},
@@ -252,8 +259,18 @@ func TestRefusals(t *testing.T) {
 
 func TestFilesMustAgreeOnUnits(t *testing.T) {
 	const rows = "\n0,1,2\n0.1,2,3\n"
-	if _, err := tryFiles(t, "", save(t, "time,a [deg],b"+rows), save(t, "time,a,b"+rows)); err == nil || !strings.Contains(err.Error(), `"a" has no unit`) {
-		t.Error(err)
+	for column, want := range map[string]string{"a": `"a" has no unit`, "a [Grad]": "the files agree", "a [m]": "the files agree"} {
+		if _, err := tryFiles(t, "", save(t, "time,a [deg],b"+rows), save(t, "time,"+column+",b"+rows)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: %v", column, err)
+		}
+	}
+}
+
+func TestDraftReadsUnitsAndLeavesOutCounters(t *testing.T) {
+	path := save(t, csv("time,theta_deg,q_deg_s,elev,dither,counter", 50, func(k int) []any { return []any{float64(k) / 10, k % 7, k % 5, k % 3, k % 2, k} }))
+	text, err := Draft(t.Context(), path)
+	if err != nil || !strings.Contains(text, "states: [theta, q]\ninputs: [elev]") || !strings.Contains(text, "q: 0.074 # rad/s") {
+		t.Errorf("%v\n%s", err, text)
 	}
 }
 

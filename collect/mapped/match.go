@@ -3,6 +3,8 @@ package mapped
 import (
 	"cmp"
 	"fmt"
+	"iter"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -33,18 +35,45 @@ func columnsOf(t *table.Table) columns {
 	return c
 }
 
-// suffixUnit returns the unit that follows name in a folded header such as pitch_deg
-// or timeus. One letter is a unit only if it is s: gyro_m and motor_a have none.
-func suffixUnit(header, name string) string {
-	suffix, ok := strings.CutPrefix(header, name)
-	if !ok || name != "time" && strings.IndexAny(suffix, "_/") != 0 {
-		return ""
+// unitStart matches, as its one group, what may stand between a name and its unit.
+var unitStart = regexp.MustCompile(`([_/ -]+)|[a-z]()(?:Deg|Dps|Rad)|^(?i:time)()[^_/ -]`)
+
+var unitJoints = strings.NewReplacer("_per_", "/", "_", "/")
+
+// endings yields each way to read a name such as pitch_deg_s, PitchDeg or TimeUS
+// as a stem and a unit, shortest stem first. One letter is a unit only if it is
+// s: gyro_m and motor_a have none.
+func endings(name string) iter.Seq2[string, string] {
+	return func(yield func(stem, unit string) bool) {
+		for _, match := range unitStart.FindAllStringSubmatchIndex(name, -1) {
+			// Only one group takes part in a match, and the others are at -1.
+			end, start := max(match[2], match[4], match[6]), max(match[3], match[5], match[7])
+			unit := unitJoints.Replace(name[start:])
+			if _, known := problem.UnitNamed(unit); known && end > 0 && (len(unit) > 1 || fold(unit) == "s") && !yield(name[:end], unit) {
+				return
+			}
+		}
 	}
-	suffix = strings.ReplaceAll(strings.TrimLeft(suffix, "_/"), "_", "/")
-	if _, known := problem.UnitNamed(suffix); !known || len(suffix) == 1 && suffix != "s" {
-		return ""
+}
+
+// splitUnit parts a name from the longest unit that ends it, if any does.
+func splitUnit(name string) (stem, unit string) {
+	for stem, unit := range endings(name) {
+		return stem, unit
 	}
-	return suffix
+	return name, ""
+}
+
+// unitAfter returns the unit that follows a folded stem in column i's name.
+func (c columns) unitAfter(i int, folded string) string {
+	if strings.HasPrefix(c.names[i], folded) {
+		for stem, unit := range endings(c.Columns[i].Name) {
+			if fold(stem) == folded {
+				return unit
+			}
+		}
+	}
+	return ""
 }
 
 // find returns the column with the first of the spellings that any has, and its
@@ -52,11 +81,11 @@ func suffixUnit(header, name string) string {
 func (c columns) find(spellings ...string) (index int, unit string, err error) {
 	for _, want := range spellings {
 		folded := fold(want)
-		for closeness, matches := range []func(i int) bool{
+		for _, matches := range []func(i int) bool{
 			func(i int) bool { return c.Columns[i].Header == want },
 			func(i int) bool { return c.headers[i] == folded },
 			func(i int) bool { return c.names[i] == folded },
-			func(i int) bool { return suffixUnit(c.names[i], folded) != "" },
+			func(i int) bool { return c.unitAfter(i, folded) != "" },
 		} {
 			index = -1
 			for i := range c.Columns {
@@ -67,10 +96,8 @@ func (c columns) find(spellings ...string) (index int, unit string, err error) {
 					index = i
 				}
 			}
-			if index >= 0 && closeness == 3 && c.Columns[index].Unit == "" {
-				return index, suffixUnit(c.names[index], folded), nil
-			} else if index >= 0 {
-				return index, c.Columns[index].Unit, nil
+			if index >= 0 {
+				return index, cmp.Or(c.Columns[index].Unit, c.unitAfter(index, folded)), nil
 			}
 		}
 	}
@@ -111,8 +138,8 @@ func (c columns) findClock(signals []string) (int, string, error) {
 
 // clockUnit returns the unit at the end of a name such as boot_ms or TimeUS.
 func (c columns) clockUnit(i int) string {
-	name := c.names[i]
-	return cmp.Or(suffixUnit(name, "time"), suffixUnit(name, name[:max(0, strings.LastIndex(name, "_"))]))
+	_, unit := splitUnit(c.Columns[i].Name)
+	return unit
 }
 
 // prefixed returns the names that follow prefix in the table's columns.

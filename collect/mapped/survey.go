@@ -30,7 +30,10 @@ type pace struct {
 	even    bool
 	erratic bool    // its steps vary severalfold, as when a value is logged only on change
 	quantum float64 // to which the clock was rounded, if that is what makes it uneven
-	hold    float64 // the step of an input that changes less often than it is logged
+	hold    float64 // the step of a column that changes less often than it is logged
+	// stale says that it changes at about that step and seldom at another, as a
+	// slow sensor's last reading does, and punctual that it keeps to it exactly.
+	stale, punctual bool
 }
 
 // tally is what the survey has seen of one column.
@@ -69,7 +72,7 @@ func (s *surveyor) add(time []float64, values [][]float64) error {
 				} else if step > 0 {
 					t.steps = append(t.steps, step)
 				}
-				if step > 0 && v != t.value && term.signal.role == input {
+				if step > 0 && v != t.value && term.paces() {
 					if hold := time[k] - t.changed; hold > 0 {
 						t.holds = append(t.holds, hold)
 					}
@@ -107,10 +110,7 @@ func (r *recording) survey(ctx context.Context) error {
 	if err := r.read(ctx, s); err != nil && !errors.Is(err, errSurveyed) {
 		return err
 	}
-	path, clock := r.table.Path, ""
-	if r.time >= 0 {
-		clock = r.table.Columns[r.picks[r.time]].Header
-	}
+	path, clock := r.table.Path, r.clockHeader()
 	switch {
 	case s.rows == 0 && s.skipped[0] <= s.skipped[1]:
 		return fault.Input("%s runs from %.6g to %.6g s, and log.ranges selects none of that; correct the ranges", path, s.skipped[0], s.skipped[1])
@@ -134,7 +134,7 @@ func (r *recording) survey(ctx context.Context) error {
 		t.dense = tally.values == s.rows
 	}
 	if fastest := r.fastest(); r.unsure(fastest.period) || fastest.period > 3600 {
-		return fault.Input("%s: column %q steps by %.6g, which is slow for seconds; state its unit in the problem file, as in log: {time: {column: %q, unit: ms}} (s, ms, us or ns)", path, clock, fastest.period, clock)
+		return fault.Input("%s: column %q steps by %.6g, and does not seem to count seconds; state its unit in the problem file, as in log: {time: {column: %q, unit: ms}} (s, ms, us, ns, min or h), or if the rows are evenly spaced give log: {time: none, dt: SECONDS}", path, clock, fastest.period, clock)
 	}
 	return nil
 }
@@ -169,6 +169,8 @@ func paceOf(steps, holds []float64) (p pace) {
 	}
 	if slices.Sort(holds); len(holds) > 0 {
 		p.hold = holds[len(holds)/20]
+		p.stale = len(holds) >= surveyFew/2 && p.hold > 1.5*p.period && holds[len(holds)*3/4] < p.hold+1.5*p.period
+		p.punctual = p.stale && !slices.ContainsFunc(holds[:len(holds)*19/20], func(hold float64) bool { return hold > p.hold+p.period/2 && hold < 2*p.hold-p.period/2 })
 	}
 	return p
 }
@@ -229,7 +231,24 @@ func (r *recording) slowest(limit float64) (best *term) {
 }
 
 // step returns the step that suits this recording by itself.
-func (r *recording) step() float64 { return r.slowest(math.Inf(1)).period }
+func (r *recording) step() float64 {
+	step := r.slowest(math.Inf(1)).period
+	if t := r.stalest(); t != nil {
+		return max(step, round(t.period*math.Round(t.hold/t.period), 1e-9))
+	}
+	return step
+}
+
+// stalest returns the state that repeats each reading for longest, if any does.
+// Read row by row it would seem to stand still and then jump, as no plant does.
+func (r *recording) stalest() (stalest *term) {
+	for _, t := range r.terms {
+		if t.signal.role == state && t.stale && (stalest == nil || t.hold > stalest.hold) {
+			stalest = t
+		}
+	}
+	return stalest
+}
 
 // setStep prepares to resample at dt.
 func (r *recording) setStep(dt float64) error {
@@ -238,6 +257,12 @@ func (r *recording) setStep(dt float64) error {
 	}
 	if r.mapping.Gap > maxGapSteps*dt {
 		return fault.Input("log.gap is %g s, over the limit of %d steps of %g s; lower it", r.mapping.Gap, maxGapSteps, dt)
+	}
+	if t := r.stalest(); t != nil {
+		r.note("%s changes only every %.3g s, as a slower sensor's last reading would", t.header, t.hold)
+		if math.Abs(t.hold/dt-1) < steady {
+			r.pacer = t
+		}
 	}
 	ratio := dt / r.pacer.period
 	r.locked = r.pacer.even && math.Abs(ratio/math.Round(ratio)-1) < 0.005

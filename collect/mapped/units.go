@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/hindgain/hindgain/fault"
@@ -27,8 +28,13 @@ func (r *recording) conversion(t *term, key string, source problem.Source, heade
 		return 0, fault.Input("%s: the unit of column %q is not UTF-8; save the file as CSV (UTF-8), or give log.signals.%s.unit", r.table.Path, t.header, key)
 	case name == "" || name == sig.unit || source.Unit != "" && from == problem.Unit{SI: "1", Size: 1}:
 		return 1, nil
+	case !known && wanted && to.SI != "1" && !scaled:
+		return 0, fault.Input("%s: column %q is in %s, which is not a known unit, and %s is in %s; give log.signals.%s a unit or a scale", r.table.Path, t.header, name, sig.name, sig.unit, key)
 	case !known || from.Loose && source.Unit == "" && !alike:
 		r.note("%s is in %s, which was not converted", t.header, name)
+		if sig.unit == "" && !scaled {
+			sig.unit = name
+		}
 		return 1, nil
 	case wanted && !alike && !scaled && from.SI != "1" && to.SI != "1":
 		return 0, fault.Input("%s: column %q is in %s but %s is in %s; correct the unit in the problem file, or convert with log.signals.%s.scale", r.table.Path, t.header, name, sig.name, sig.unit, key)
@@ -76,12 +82,19 @@ func (r *recording) checkPartners() error {
 	return nil
 }
 
-// checkAgainst refuses to pool a column that its header converts with one, in
-// another recording, whose unit is unknown.
+// checkAgainst refuses to pool a column with one, in another recording, that
+// may be in another unit.
 func (r *recording) checkAgainst(other *recording) error {
 	for _, s := range r.signals {
-		if s.bare && slices.ContainsFunc(other.signals, func(o *signal) bool { return o.key == s.key && o.converted }) {
+		i := slices.IndexFunc(other.signals, func(o *signal) bool { return o.key == s.key })
+		if i < 0 {
+			continue
+		}
+		switch o := other.signals[i]; {
+		case s.bare && o.converted:
 			return fault.Input("%s: column %q has no unit, but in %s it has one that is converted; add the unit to its header, or give log.signals.%s.unit", r.table.Path, s.terms[0].header, other.table.Path, s.key)
+		case s.unit != "" && o.unit != "" && !strings.EqualFold(s.unit, o.unit):
+			return fault.Input("%s: column %q gives %s in %s, but %s gives it in %s; correct a header, so that the files agree", r.table.Path, s.terms[0].header, s.key, s.unit, other.table.Path, o.unit)
 		}
 	}
 	return nil
