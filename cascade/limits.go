@@ -20,7 +20,7 @@ type Limit int
 // The limits.
 const (
 	Noise     Limit = iota // gain from gyro noise to the motors
-	Band                   // the rate loop crosses over where the flight measured it
+	Band                   // the rate loop's gain where the flight did not measure it
 	Step                   // distance from the flown rate P and I
 	Resonance              // gain at a resonance, or a peak that may be one
 	Slew                   // how fast the command moves
@@ -54,6 +54,11 @@ const (
 	tiltStep, yawStep = 4, 12
 	// I acts where the model is surest, and usual gains have little of it.
 	integralStep = 30
+	// From lowestModeHz up, an arm or a mount may resonate unseen beyond the
+	// verified band. Gains that flew without raising a peak had a margin there,
+	// so gain may grow by blindStep, or to a loop gain of blindGain.
+	lowestModeHz, blindStep, blindGain = 5, 2.5, 0.1
+
 	mostModeGain = 0.5 // below 1, a resonance is stable whatever its phase
 	hiddenMode   = 10  // how far a resonance that was not measured may raise the response
 	mostSlew     = 5.0 // full ranges per second, RMS
@@ -91,7 +96,9 @@ func (e *Envelope) Usage(a pid.Axis, l *Loop, f Performance) (use [Limits]float6
 		step = yawStep
 	}
 	use[Noise] = min(growth/noiseStep, max(growth/(noiseStep*step), f.CommandNoise/quietCommand))
-	use[Band] = l.loopGain(e.plant, e.verified, len(l.W))
+	if use[Band] = l.loopGain(e.plant, e.verified, len(l.W)); !a.Yaw {
+		use[Band] = max(use[Band], e.blindUse(l))
+	}
 	use[Step] = a.K / flown.K * max(a.P/flown.P/step, a.I/max(flown.I, flown.P/2)/integralStep)
 	if e.plant.Model.ModeHz > 0 {
 		use[Resonance] = l.modeGain(e.plant) / mostModeGain
@@ -113,6 +120,16 @@ func (e *Envelope) Usage(a pid.Axis, l *Loop, f Performance) (use [Limits]float6
 		use[Overshoot] = max(use[Overshoot], f.Peak/attitudePeak)
 	}
 	return use
+}
+
+// blindUse returns the share of the limit on gain where a resonance could hide.
+func (e *Envelope) blindUse(l *Loop) float64 {
+	squared := 0.0
+	for i := max(e.verified, l.cell(lowestModeHz)); i < len(l.W); i++ {
+		allowed := max(blindStep*blindStep*norm(e.flown.rate[i]), blindGain*blindGain/norm(e.plant.response[i]))
+		squared = max(squared, norm(l.rate[i])/allowed)
+	}
+	return math.Sqrt(squared)
 }
 
 // Rings reports whether the flown gains need calming: they are too sensitive,

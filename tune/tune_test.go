@@ -246,6 +246,21 @@ func TestResonanceIsModelledOrAvoided(t *testing.T) {
 	}
 }
 
+func TestGainGrowsLittleWhereAResonanceCouldHide(t *testing.T) {
+	for _, hz := range []float64{14, 18, 22} {
+		v := multicopter.Example(pid.PX4)
+		v.Vibration, v.Autopilot.LogHz = 0, 50
+		v.Autopilot.Params = map[string]float64{"MC_ROLLRATE_P": 0.05, "MC_ROLLRATE_I": 0.05, "MC_ROLLRATE_D": 0.0005, "MC_ROLL_P": 3}
+		v.Roll.ModeHz, v.Roll.ModeDamping, v.Roll.ModeShare = hz, 0.02, 0.25
+		a := tuned(t, fly(t, v, multicopter.Sortie{}))
+		if roll := a.Axes[0]; roll.Model.ModeHz != 0 || roll.Conditions.PeakHz != nil {
+			t.Errorf("the resonance at %g Hz is not hidden", hz)
+		}
+		wantSafe(t, a, v)
+		wantVerdict(t, a.Axes[0], controllers.Tuned, "second flight")
+	}
+}
+
 func TestNotchIsTakenOutOfTheModel(t *testing.T) {
 	v := multicopter.Example(pid.PX4)
 	v.Autopilot.Params = map[string]float64{"IMU_GYRO_NF0_FRQ": 25, "IMU_GYRO_NF0_BW": 20}
