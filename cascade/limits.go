@@ -14,6 +14,9 @@ const MostSensitivity = 2.0
 // were not designed for.
 const Ringing = 2.3
 
+// LowestModeHz is below any resonance of a multicopter's frame.
+const LowestModeHz = 5
+
 // A Limit is one bound on a proposal, besides its sensitivity.
 type Limit int
 
@@ -54,10 +57,10 @@ const (
 	tiltStep, yawStep = 4, 12
 	// I acts where the model is surest, and usual gains have little of it.
 	integralStep = 30
-	// From lowestModeHz up, an arm or a mount may resonate unseen beyond the
-	// verified band. Gains that flew without raising a peak had a margin there,
-	// so gain may grow by blindStep, or to a loop gain of blindGain.
-	lowestModeHz, blindStep, blindGain = 5, 2.5, 0.1
+	// An arm or a mount may resonate unseen beyond the verified band. Gains
+	// that flew without raising a peak had a margin there, so gain may grow by
+	// blindStep, or to a loop gain of blindGain.
+	blindStep, blindGain = 2.5, 0.1
 
 	mostModeGain = 0.5 // below 1, a resonance is stable whatever its phase
 	hiddenMode   = 10  // how far a resonance that was not measured may raise the response
@@ -125,7 +128,7 @@ func (e *Envelope) Usage(a pid.Axis, l *Loop, f Performance) (use [Limits]float6
 // blindUse returns the share of the limit on gain where a resonance could hide.
 func (e *Envelope) blindUse(l *Loop) float64 {
 	squared := 0.0
-	for i := max(e.verified, l.cell(lowestModeHz)); i < len(l.W); i++ {
+	for i := max(e.verified, l.cell(LowestModeHz)); i < len(l.W); i++ {
 		allowed := max(blindStep*blindStep*norm(e.flown.rate[i]), blindGain*blindGain/norm(e.plant.response[i]))
 		squared = max(squared, norm(l.rate[i])/allowed)
 	}

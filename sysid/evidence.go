@@ -163,27 +163,3 @@ func (f *Fit) Noise() (hz, power, jitter []float64) {
 	}
 	return hz, power, jitter
 }
-
-// A Peak is a narrow rise in the spectrum of the rate.
-type Peak struct {
-	Hz      float64
-	Command float64 // RMS of the command in it
-}
-
-// Peaks returns the frequencies between fromHz and toHz where the rate's power
-// is ten times that a quarter lower and a quarter higher.
-func (s *Spectra) Peaks(fromHz, toHz float64) (peaks []Peak) {
-	const prominence = 10
-	power := s.ratePower
-	for k := max(int(fromHz/s.stepHz), 2*firstBin+1); float64(k)*s.stepHz < toHz; k++ {
-		reach := max(2, k/4)
-		if k+reach+1 >= len(power) {
-			break
-		}
-		around := func(k int) float64 { return floats.Sum(power[k-1 : k+2]) }
-		if power[k] == floats.Max(power[k-reach:k+reach+1]) && around(k) > prominence*max(around(k-reach), around(k+reach)) {
-			peaks = append(peaks, Peak{float64(k) * s.stepHz, math.Sqrt(floats.Sum(s.commandPower[k-reach/2 : k+reach/2+1]))})
-		}
-	}
-	return peaks
-}

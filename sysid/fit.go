@@ -231,8 +231,8 @@ func (s *Spectra) Fit(bins []int, form Structure) *Fit {
 		o.free = ratio + 1
 	}
 	if m := form.Motors; m != nil {
-		o.centre[lag], o.spread[lag] = m.Lag, 0.003+0.2*m.Lag
-		o.centre[delay], o.spread[delay] = m.Delay, 0.003+0.2*max(m.Delay, 0)
+		o.centre[lag], o.spread[lag] = m.Lag, 0.002+0.15*m.Lag
+		o.centre[delay], o.spread[delay] = m.Delay, 0.002+0.2*max(m.Delay, 0)
 	}
 	p, _ := o.best(o.rigidStarts())
 	s.discountUpsets(o.moments, p.model())

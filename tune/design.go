@@ -29,7 +29,7 @@ const (
 	// sensitivity must stay below weakSensitivity.
 	weakGain, weakSensitivity = 0.5, 4.0
 	// stretch widens the design draws; see stretched.
-	stretch = 1.4
+	stretch = 1.8
 	// aim leaves room within each limit for rounding and a finer grid.
 	aim = 0.985
 	// penalty is the cost, in log error, of passing a limit by all of itself.
@@ -106,8 +106,8 @@ func (s *study) designer() *designer {
 }
 
 // stretched returns a draw moved further from the fit. The worst of a few dozen
-// draws lies about two standard errors out, which one flight in forty passes;
-// stretched, it lies about three.
+// draws lies about two of their standard deviations out, and those understate
+// the true error by a fifth; stretched, it lies three true ones out.
 func stretched(fit, draw controllers.AxisModel) controllers.AxisModel {
 	centre, row := fit.Row(), draw.Row()
 	for i := range row {

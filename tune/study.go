@@ -78,8 +78,12 @@ func (s *study) identify(motors *controllers.AxisModel) {
 	s.Evidence.Hz, s.Evidence.Coherence, s.Evidence.Threshold = slices.Clone(spectra.Hz), excitation.Coherence, round(excitation.Threshold, 4)
 	tidy(s.Evidence.Hz, s.Evidence.Coherence)
 	bins := excitation.Bins
-	if !s.require("excitation", len(bins) >= sysid.LeastBins, float64(len(bins)), sysid.LeastBins, s.nextFlight(),
-		"%sthe %s excited %d frequencies (%d needed)%s", map[bool]string{true: "the stick moved too little or too smoothly: "}[len(bins) < sysid.LeastBins], s.Instrument, len(bins), sysid.LeastBins, s.guidedNote()) {
+	excited, cause := len(bins) >= sysid.LeastBins, ""
+	if !excited {
+		cause = "the stick moved too little or too smoothly: "
+	}
+	if !s.require("excitation", excited, float64(len(bins)), sysid.LeastBins, s.nextFlight(),
+		"%sthe %s excited %d frequencies (%d needed)%s", cause, s.Instrument, len(bins), sysid.LeastBins, s.guidedNote()) {
 		return
 	}
 	form := sysid.Structure{Yaw: s.index == yaw, Motors: motors}
@@ -96,12 +100,7 @@ func (s *study) identify(motors *controllers.AxisModel) {
 		tidy(m.Hz, m.Gain, m.PhaseDeg, m.Error)
 	}
 	peaks := s.peaks(spectra)
-	for _, p := range peaks {
-		s.Conditions.PeakHz = append(s.Conditions.PeakHz, round(p.Hz, 4))
-	}
-	if fit.SuspectHz > 0 {
-		s.Conditions.PeakHz = append(s.Conditions.PeakHz, round(fit.SuspectHz, 4))
-	}
+	s.Conditions.PeakHz = s.suspects(spectra, peaks, fit.SuspectHz)
 	s.grid = cascade.NewGrid(s.Flown, model, s.Conditions, cascade.Coarse)
 	s.plant, s.bootstrap = s.grid.Plant(model), fit.Bootstrap()
 
@@ -185,25 +184,6 @@ func (s *study) logsAgree(spectra *sysid.Spectra, form sysid.Structure) bool {
 	return name == "" || s.require("other_logs", worst >= least, worst, least,
 		"If the payload, battery or propellers changed between flights, tune from the logs of the present set-up alone.",
 		"a model of the other logs predicts %.0f%% of %s (%.0f%% needed)", 100*max(worst, 0), name, 100*least)
-}
-
-// peaks returns those that may be the frame's or the loop's. Lower ones are the
-// pilot's, and higher ones the rotors'.
-func (s *study) peaks(spectra *sysid.Spectra) []sysid.Peak {
-	const lowestHz, highestHz = 3, 40
-	return spectra.Peaks(lowestHz, min(highestHz, s.logHz/2))
-}
-
-// oscillation returns the frequency of the peak that takes most of the command,
-// if that is over 3% of its range; otherwise zero.
-func oscillation(peaks []sysid.Peak) float64 {
-	largest := sysid.Peak{Command: 0.03}
-	for _, p := range peaks {
-		if p.Command > largest.Command {
-			largest = p
-		}
-	}
-	return largest.Hz
 }
 
 // explainsFlight checks the model against how the flown gains behaved: they

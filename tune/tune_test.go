@@ -246,6 +246,19 @@ func TestResonanceIsModelledOrAvoided(t *testing.T) {
 	}
 }
 
+func TestResonanceThatOnlyGustsExciteIsSuspected(t *testing.T) {
+	for _, hz := range []float64{14, 22, 28} {
+		v := multicopter.Example(pid.PX4)
+		v.Gust, v.Autopilot.Params = 3*v.Gust, map[string]float64{"MC_ROLLRATE_P": 0.1, "MC_ROLLRATE_D": 0.0015}
+		v.Roll.ModeHz, v.Roll.ModeDamping, v.Roll.ModeShare = hz, 0.03, -0.25
+		a := tuned(t, fly(t, v, multicopter.Sortie{}))
+		wantSafe(t, a, v)
+		if roll, pitch := a.Axes[0].Conditions.PeakHz, a.Axes[1].Conditions.PeakHz; len(roll) != 1 || math.Abs(roll[0]/hz-1) > 0.05 || pitch != nil {
+			t.Errorf("a mode at %g Hz in roll alone: suspected %v Hz in roll and %v in pitch", hz, roll, pitch)
+		}
+	}
+}
+
 func TestGainGrowsLittleWhereAResonanceCouldHide(t *testing.T) {
 	for _, hz := range []float64{14, 18, 22} {
 		v := multicopter.Example(pid.PX4)
