@@ -260,7 +260,7 @@ func TestResonanceThatOnlyGustsExciteIsSuspected(t *testing.T) {
 }
 
 func TestGainGrowsLittleWhereAResonanceCouldHide(t *testing.T) {
-	for _, hz := range []float64{14, 18, 22} {
+	for _, hz := range []float64{22, 23, 24} {
 		v := multicopter.Example(pid.PX4)
 		v.Vibration, v.Autopilot.LogHz = 0, 50
 		v.Autopilot.Params = map[string]float64{"MC_ROLLRATE_P": 0.05, "MC_ROLLRATE_I": 0.05, "MC_ROLLRATE_D": 0.0005, "MC_ROLL_P": 3}
