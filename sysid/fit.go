@@ -202,9 +202,29 @@ func (o *objective) rigidStarts() (starts []point) {
 type Structure struct {
 	// Yaw adds a lead, since a rotor's reaction torque precedes its drag.
 	Yaw bool
-	// Motors, if not nil, is a model of another axis. The same motors turn this
-	// one, so its lag and delay serve as a prior.
-	Motors *controllers.AxisModel
+	// Motors holds the drawn models of each other axis. The same motors turn this
+	// one, so their lag and delay serve as a prior.
+	Motors [][]controllers.AxisModel
+}
+
+// prior returns the centre and spread of a time that the motors have in common,
+// trusting each axis as far as its draws agree. Besides their doubt, it allows
+// for a true difference of 1 ms and 10%.
+func (s Structure) prior(seconds func(controllers.AxisModel) float64) (centre, spread float64) {
+	const finest = 0.0005 // s; draws that sit on a bound agree by chance
+	var information float64
+	for _, draws := range s.Motors {
+		values := make([]float64, len(draws))
+		for i, m := range draws {
+			values[i] = seconds(m)
+		}
+		mean, variance := stat.MeanVariance(values, nil)
+		weight := 1 / (variance + finest*finest)
+		centre, information = centre+weight*mean, information+weight
+	}
+	centre /= information
+	// A spread is √2 standard deviations, and the draws understate theirs.
+	return centre, math.Hypot(0.001+0.1*max(centre, 0), 2/math.Sqrt(information))
 }
 
 // A Fit is a model with the evidence for it.
@@ -230,9 +250,9 @@ func (s *Spectra) Fit(bins []int, form Structure) *Fit {
 	if form.Yaw {
 		o.free = ratio + 1
 	}
-	if m := form.Motors; m != nil {
-		o.centre[lag], o.spread[lag] = m.Lag, 0.002+0.15*m.Lag
-		o.centre[delay], o.spread[delay] = m.Delay, 0.002+0.2*max(m.Delay, 0)
+	if form.Motors != nil {
+		o.centre[lag], o.spread[lag] = form.prior(func(m controllers.AxisModel) float64 { return m.Lag })
+		o.centre[delay], o.spread[delay] = form.prior(func(m controllers.AxisModel) float64 { return m.Delay })
 	}
 	p, _ := o.best(o.rigidStarts())
 	s.discountUpsets(o.moments, p.model())

@@ -168,3 +168,14 @@ func BenchmarkFit(b *testing.B) {
 		fit(b, r)
 	}
 }
+
+func TestPriorTrustsEachAxisAsFarAsItsDrawsAgree(t *testing.T) {
+	lag := func(m controllers.AxisModel) float64 { return m.Lag }
+	sure, vague := []controllers.AxisModel{{Lag: 0.029}, {Lag: 0.031}}, []controllers.AxisModel{{Lag: 0.04}, {Lag: 0.08}}
+	if centre, spread := (Structure{Motors: [][]controllers.AxisModel{sure, vague}}).prior(lag); math.Abs(centre-0.03) > 0.001 || spread > 0.006 {
+		t.Errorf("with one sure axis at 30 ms, the prior is %g ± %g s", centre, spread)
+	}
+	if centre, spread := (Structure{Motors: [][]controllers.AxisModel{vague}}).prior(lag); centre-spread > 0.03 {
+		t.Errorf("a vague axis alone gives %g ± %g s, which rules out 30 ms", centre, spread)
+	}
+}

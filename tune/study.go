@@ -68,7 +68,7 @@ func (s *study) require(name string, passed bool, value, limit float64, next, de
 }
 
 // identify fits and checks the model, or refuses the axis.
-func (s *study) identify(motors *controllers.AxisModel) {
+func (s *study) identify(motors [][]controllers.AxisModel) {
 	s.Instrument, s.Evidence.Trace = s.instrument(), trace(s.flights, s.index)
 	spectra := s.transform()
 	if spectra == nil {
@@ -103,6 +103,7 @@ func (s *study) identify(motors *controllers.AxisModel) {
 	s.Conditions.PeakHz = s.suspects(spectra, peaks, fit.SuspectHz)
 	s.grid = cascade.NewGrid(s.Flown, model, s.Conditions, cascade.Coarse)
 	s.plant, s.bootstrap = s.grid.Plant(model), fit.Bootstrap()
+	s.models = s.draw(stream.Train, designDraws)
 
 	_ = s.logsAgree(spectra, form) &&
 		s.require("misfit", fit.Misfit <= mostMisfit, fit.Misfit, mostMisfit, "Check for a loose frame, payload or flight controller. "+s.nextFlight(),

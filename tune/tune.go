@@ -80,7 +80,13 @@ func (l Learner) study(ctx context.Context, flights []*autopilot.Flight, draws i
 	if err != nil {
 		return nil, err
 	}
-	studies[2].identify(motors(studies[:2]))
+	var motors [][]controllers.AxisModel
+	for _, s := range studies[:yaw] {
+		if s.Verdict != controllers.Refused {
+			motors = append(motors, s.models)
+		}
+	}
+	studies[yaw].identify(motors)
 	return a, parallel.For(ctx, "designing", len(studies), func(i int) error {
 		if s := studies[i]; s.Verdict != controllers.Refused {
 			decide(s)
@@ -101,20 +107,6 @@ func latest(flights []*autopilot.Flight) *autopilot.Flight {
 		slices.SortStableFunc(known, func(a, b *autopilot.Flight) int { return cmp.Compare(a.Started, b.Started) })
 	}
 	return known[len(known)-1]
-}
-
-// motors returns the mean lag and delay of the axes that were identified, or nil.
-func motors(studies []*study) *controllers.AxisModel {
-	studies = slices.DeleteFunc(slices.Clone(studies), func(s *study) bool { return s.Verdict == controllers.Refused })
-	if len(studies) == 0 {
-		return nil
-	}
-	mean := new(controllers.AxisModel)
-	for _, s := range studies {
-		mean.Lag += s.Model.Lag / float64(len(studies))
-		mean.Delay += s.Model.Delay / float64(len(studies))
-	}
-	return mean
 }
 
 // GainFile returns the gain file of a result, or a [fault.ErrData] that gives
