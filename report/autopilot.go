@@ -10,7 +10,6 @@ import (
 	"github.com/hindgain/hindgain/autopilot"
 	"github.com/hindgain/hindgain/controllers"
 	"github.com/hindgain/hindgain/controllers/pid"
-	"github.com/hindgain/hindgain/problem"
 	"github.com/hindgain/hindgain/report/internal/chart"
 	"github.com/hindgain/hindgain/validate"
 )
@@ -33,19 +32,20 @@ type tuned struct {
 func (t tuned) describe(d *document) {
 	d.Title = clip(strings.Join(strings.Fields(fmt.Sprint("tune of ", cmp.Or(firmwareNames[t.Firmware], string(t.Firmware)), " ", t.FirmwareVersion, " ", t.Vehicle)), " "), mostText)
 	s := d.section("Decision")
-	if !t.judged() {
+	if t.judged() {
+		d.Tiles = each(t.Axes, t.tile)
+		s.table("", "", t.verdicts())
+		s.add(block{Text: "Error combines the RMS attitude errors under standard stick movements and gusts. Peak sensitivity is how near a loop is to oscillating: 1 is ideal, and above 2 it rings."})
+		s.figure("Predicted response to the sticks", "", each(t.Axes, stickStep)...)
+	} else {
 		d.Tone = caution // a refusal says nothing against the gains flown
 		if first, reasons, found := strings.Cut(d.Verdict, ". "); found {
 			d.Verdict, d.Detail = first+".", reasons
 		}
-	} else {
-		d.Tiles = each(t.Axes, t.tile)
-		verdicts := table{Class: "prose"}
-		for _, a := range t.Axes {
-			verdicts.Rows = append(verdicts.Rows, []cell{{Text: a.Name + ": " + t.outcome(a), Tone: t.tone(a)}, {Text: a.Reason}})
+		if len(groups(t.Axes, func(a validate.Axis) string { return a.Reason })) > 1 {
+			d.Detail = ""
+			s.table("", "", t.verdicts())
 		}
-		s.table("", "", verdicts)
-		s.figure("Predicted response to the sticks", "", each(t.Axes, stickStep)...)
 	}
 	t.parameters(s)
 	s.list("What to do next", t.Next...)
@@ -56,6 +56,19 @@ func (t tuned) describe(d *document) {
 	}
 	t.costs(d.section("Held-out samples"))
 	d.section("Data").timelines(t.Timeline, t.traces)
+}
+
+// verdicts gives each axis's outcome and reason, and what new gains give up.
+func (t tuned) verdicts() table {
+	verdicts := table{Class: "prose"}
+	for _, a := range t.Axes {
+		reason := cell{Text: a.Reason}
+		if a.Flown != nil && a.Proposed != nil {
+			reason.Note = compareGains(a).price()
+		}
+		verdicts.Rows = append(verdicts.Rows, []cell{{Text: a.Name + ": " + t.outcome(a), Tone: t.tone(a)}, reason})
+	}
+	return verdicts
 }
 
 // judged says whether any axis reached validation.
@@ -76,12 +89,13 @@ func (t tuned) tone(a validate.Axis) string { return toneOf(t.outcome(a)) }
 
 func (t tuned) tile(a validate.Axis) tile {
 	x := tile{Label: a.Name, Value: t.outcome(a), Tone: t.tone(a), Note: "left as flown"}
+	miss := func(f *validate.Figures) string { return digits(f.Error*degrees, 2) + "°" }
 	switch {
 	case a.Flown == nil || a.Proposed == nil:
 	case a.Verdict == controllers.Tuned:
-		x.Note = fmt.Sprintf("predicted error %s°\u00a0→\u00a0%s°\npeak sensitivity %s\u00a0→\u00a0%s", digits(a.Flown.Error*degrees, 2), digits(a.Proposed.Error*degrees, 2), number(a.Flown.Sensitivity), number(a.Proposed.Sensitivity))
+		x.Note = "predicted error " + fromTo(miss(a.Flown), miss(a.Proposed)) + "\npeak sensitivity " + fromTo(number(a.Flown.Sensitivity), number(a.Proposed.Sensitivity))
 	default:
-		x.Note = fmt.Sprintf("predicted error %s°\npeak sensitivity %s", digits(a.Flown.Error*degrees, 2), number(a.Flown.Sensitivity))
+		x.Note = "predicted error " + miss(a.Flown) + "\npeak sensitivity " + number(a.Flown.Sensitivity)
 	}
 	return x
 }
@@ -103,7 +117,7 @@ func (t tuned) parameters(s *section) {
 	if !t.r.Passed {
 		b.Heading = "Parameters that were not cleared"
 	} else if len(t.Files) > 0 {
-		b.Text = "The files beside this page: " + strings.Join(t.Files, " and ") + "."
+		b.Text = fmt.Sprintf("Beside this page, %s sets these, and %s puts back the flown values.", t.Files[0], entry(t.Files, 1))
 	} else if _, known := firmwareNames[t.Firmware]; known {
 		b.Text = "This writes them as a parameter file, with another that restores the flown values:"
 		b.Code = fmt.Sprintf("deploy export gains.json --report report.json --format %s -o tuned%s", t.Firmware, autopilot.ParamExtension(t.Firmware))
@@ -161,7 +175,7 @@ func (t tuned) axis(s *section, a validate.Axis) {
 	}
 	said := len(s.Blocks)
 	if a.Flown != nil && a.Proposed != nil {
-		comparison(s, a)
+		axisFigures(s, a)
 		responses(s, a)
 	}
 	if identification(s, a); a.Model != nil {
@@ -173,51 +187,44 @@ func (t tuned) axis(s *section, a validate.Axis) {
 	}
 }
 
-// comparison tabulates the flown and proposed gains' figures.
-func comparison(s *section, a validate.Axis) {
+// compareGains sets an axis's flown gains against any new ones.
+func compareGains(a validate.Axis) *comparison[*validate.Figures] {
 	type figures = *validate.Figures
-	var tables []table
-	changed := a.Verdict == controllers.Tuned
-	start := func(title string) {
-		head := []string{title, "flown", "proposed", "change"}
-		if !changed {
-			head = head[:2]
-		}
-		tables = append(tables, table{Head: head})
-	}
-	row := func(label string, want better, of func(figures) float64) {
-		if t := &tables[len(tables)-1]; changed {
-			t.compare(label, of(a.Flown), of(a.Proposed), want)
-		} else {
-			t.row(label, number(of(a.Flown)))
-		}
+	c := &comparison[figures]{names: []string{"flown"}, sides: []figures{a.Flown}}
+	if a.Verdict == controllers.Tuned {
+		c.names, c.sides = append(c.names, "proposed"), append(c.sides, a.Proposed)
 	}
 	// stable blanks a figure that an unstable loop does not have.
-	stable := func(label string, want better, of func(figures) problem.Float) {
-		row(label, want, func(f figures) float64 {
+	stable := func(label string, want better, of func(figures) float64) {
+		c.row(label, want, func(f figures) float64 {
 			if !f.Stable {
 				return math.NaN()
 			}
-			return float64(of(f))
+			return of(f)
 		})
 	}
-	start("Response")
-	row("RMS error, sticks (°)", lower, func(f figures) float64 { return degrees * float64(f.StickError) })
-	row("RMS error, gusts (°)", lower, func(f figures) float64 { return degrees * float64(f.GustError) })
-	stable("bandwidth (Hz)", neither, func(f figures) problem.Float { return problem.Float(f.BandwidthHz) })
-	stable("overshoot (%)", lower, func(f figures) problem.Float { return problem.Float(math.Round(1000*float64(f.Overshoot)) / 10) })
-	stable("settling time (s)", lower, func(f figures) problem.Float { return f.Settling })
-	stable("command slew (1/s)", neither, func(f figures) problem.Float { return problem.Float(f.Slew) })
-	stable("peak command (%)", neither, func(f figures) problem.Float { return problem.Float(100 * f.PeakCommand) })
-	stable("command noise (%)", neither, func(f figures) problem.Float { return problem.Float(100 * f.CommandNoise) })
-	start("Margins")
-	row("peak sensitivity", lower, func(f figures) float64 { return float64(f.Sensitivity) })
-	row("the same, 95% of draws", lower, func(f figures) float64 { return float64(f.HeldOutSensitivity) })
-	stable("gain may rise (dB)", higher, func(f figures) problem.Float { return f.GainUpDB })
-	stable("gain may fall (dB)", higher, func(f figures) problem.Float { return f.GainDownDB })
-	stable("phase margin (°)", higher, func(f figures) problem.Float { return f.PhaseDeg })
-	stable("delay margin (ms)", higher, func(f figures) problem.Float { return 1000 * f.DelayS })
-	stable("crossover (Hz)", neither, func(f figures) problem.Float { return problem.Float(f.CrossoverHz) })
+	c.start("Response")
+	c.row("RMS error, sticks (°)", lower, func(f figures) float64 { return degrees * float64(f.StickError) })
+	c.row("RMS error, gusts (°)", lower, func(f figures) float64 { return degrees * float64(f.GustError) })
+	stable("bandwidth (Hz)", neither, func(f figures) float64 { return f.BandwidthHz })
+	stable("overshoot (%)", lower, func(f figures) float64 { return math.Round(100 * float64(f.Overshoot)) })
+	stable("settling time (s)", lower, func(f figures) float64 { return float64(f.Settling) })
+	stable("command slew (1/s)", neither, func(f figures) float64 { return f.Slew })
+	stable("peak command (%)", neither, func(f figures) float64 { return 100 * f.PeakCommand })
+	stable("command noise (%)", lower, func(f figures) float64 { return 100 * f.CommandNoise })
+	c.start("Margins")
+	c.row("peak sensitivity", lower, func(f figures) float64 { return float64(f.Sensitivity) })
+	c.row("the same, 95% of draws", neither, func(f figures) float64 { return float64(f.HeldOutSensitivity) })
+	stable("gain may rise (dB)", higher, func(f figures) float64 { return float64(f.GainUpDB) })
+	stable("gain may fall (dB)", higher, func(f figures) float64 { return float64(f.GainDownDB) })
+	stable("phase margin (°)", higher, func(f figures) float64 { return float64(f.PhaseDeg) })
+	stable("delay margin (ms)", higher, func(f figures) float64 { return 1000 * float64(f.DelayS) })
+	stable("crossover (Hz)", neither, func(f figures) float64 { return f.CrossoverHz })
+	return c
+}
+
+// axisFigures tabulates how an axis's gains fly its model.
+func axisFigures(s *section, a validate.Axis) {
 	text := "Predicted under standard stick movements and gusts. Commands are shares of their full range."
 	if !a.Flown.Stable {
 		text += " The flown gains are unstable on this model."
@@ -225,5 +232,5 @@ func comparison(s *section, a validate.Axis) {
 	if !a.Proposed.Stable {
 		text += " The proposed gains are unstable on this model."
 	}
-	s.add(block{Heading: "Figures", Text: text, Tables: tables})
+	s.add(block{Heading: "Figures", Text: text, Tables: compareGains(a).filled()})
 }

@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"html/template"
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/hindgain/hindgain/report/internal/chart"
@@ -24,9 +25,11 @@ type document struct {
 
 // Tones are CSS classes. Each adds a sign to its colour.
 const (
-	good    = "good"
-	bad     = "bad"
-	caution = "caution"
+	good     = "good"
+	bad      = "bad"
+	caution  = "caution"
+	improved = "better"
+	worsened = "worse"
 )
 
 // tile is a headline figure.
@@ -110,7 +113,12 @@ func plotted(heading, text string, charts []chart.Chart) block {
 	b := block{Heading: heading, Text: text}
 	for _, c := range charts {
 		if d := c.Draw(); len(d.Paths)+len(d.Marks) > 0 {
-			b.Plots, b.Legend = append(b.Plots, d), c.AppendKeys(b.Legend)
+			b.Plots = append(b.Plots, d)
+			for _, key := range d.Keys {
+				if !slices.Contains(b.Legend, key) {
+					b.Legend = append(b.Legend, key)
+				}
+			}
 		}
 	}
 	return b

@@ -105,6 +105,7 @@ func WriteFleet(w io.Writer, f Fleet) error {
 	} else if drifted > 0 || usable < len(f.Logs) {
 		d.Tone = caution
 	}
+	advise(d.section("What to do next"), usable, len(f.Logs), drifted)
 	listVehicles(d.section("Vehicles"), vehicles, flights)
 	trends(d.section("Trends"), vehicles, flights)
 	listLogs(d.section("Logs"), f.Logs)
@@ -115,6 +116,20 @@ func WriteFleet(w io.Writer, f Fleet) error {
 	}
 	s.table("", "", t)
 	return d.write(w)
+}
+
+func advise(s *section, usable, logs, drifted int) {
+	var items []string
+	if drifted > 0 {
+		items = append(items, "Where a vehicle has changed, check its propellers, motors, battery and payload. Gains from its earlier logs no longer fit it.")
+	}
+	if usable > 0 {
+		items = append(items, "Every figure is a prediction from a model. Before using any gains, open their report: the vehicle’s pooled one, if it has one.")
+	}
+	if usable < logs {
+		items = append(items, "A log that gave no gains says why in its row, and any report of it what to do.")
+	}
+	s.list("", items...)
 }
 
 func toneOf(verdict string) string {

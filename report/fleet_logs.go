@@ -80,14 +80,14 @@ func logRow(l FleetLog) []cell {
 	for _, a := range l.Axes {
 		var lines []string
 		if a.Gain != 0 && toneOf(a.Verdict) == good {
-			lines = append(lines, fmt.Sprintf("power %s, lag %.0f ms, delay %.0f ms", number(a.Gain), 1000*a.Lag, 1000*a.Delay))
+			lines = append(lines, fmt.Sprintf("power %s\nlag %.0f ms, delay %.0f ms", number(a.Gain), 1000*a.Lag, 1000*a.Delay))
 		}
 		if a.Sensitivity != 0 {
-			lines = append(lines, fmt.Sprintf("Ms %s, %s°, %s dB", number(a.Sensitivity), digits(a.PhaseDeg, 2), digits(a.GainDB, 2)))
+			lines = append(lines, fmt.Sprintf("Ms %s, margins %s°, %s dB", number(a.Sensitivity), digits(a.PhaseDeg, 2), digits(a.GainDB, 2)))
 		}
 		for _, p := range a.Params {
 			if p.Flown != p.Proposed {
-				lines = append(lines, fmt.Sprintf("%s %s → %s", p.Name, number(p.Flown), number(p.Proposed)))
+				lines = append(lines, p.Name+" "+fromTo(number(p.Flown), number(p.Proposed)))
 			}
 		}
 		row = append(row, cell{Text: a.Name + " " + a.Verdict, Tone: toneOf(a.Verdict), Note: strings.Join(lines, "\n")})

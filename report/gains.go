@@ -14,9 +14,10 @@ import (
 
 // gains sets the law beside the baseline's, in a table for each input.
 func (l learned) gains(s *section) {
-	const mostRows, roundoff, slight = 24, 1e-10, 1e-3
+	const roundoff, slight = 1e-10, 1e-3
 	g, omitted := l.g, false
-	b := block{Code: clip(g.Law, 1000), Text: fmt.Sprintf("A law of kind %s, run every %s s.", g.Kind, digits(g.Dt, 6))}
+	mostRows := min(24, 72/max(1, len(g.Inputs)))
+	b := block{Code: clip(g.Law, 1000), Text: fmt.Sprintf("This law runs every %s s. Each row is a term that K multiplies; an error is a state less its reference.", digits(g.Dt, 6))}
 	columns := each(g.AllTerms(), controllers.Term.String)
 	if g.Kind == controllers.KindBasis {
 		terms := columns

@@ -59,9 +59,16 @@ func (l learned) describe(d *document) {
 	d.Tiles = l.tiles()
 	s := d.section("Decision")
 	s.table("", "", gateTable(l.r.Gates))
+	figures := l.compare()
+	if price := figures.price(); price != "" && l.r.Passed {
+		s.add(block{Text: price})
+	}
+	if l.r.Passed && l.r.Candidate.Stable.Count < l.r.Samples {
+		d.Tone = caution
+	}
 	l.evidence(s)
 	l.next(s)
-	l.figures(d.section("What changes"))
+	l.changes(d.section("What changes"), figures.filled())
 	l.gains(d.section("Gains"))
 	l.responses(d.section("Responses"))
 	s = d.section("Held-out samples")
@@ -87,6 +94,10 @@ func leastMargin(s *validate.Score, want better, figure func(validate.Margin) pr
 
 func peakSensitivity(s *validate.Score) float64 {
 	return leastMargin(s, lower, func(m validate.Margin) problem.Float { return m.Sensitivity })
+}
+
+func delayMargin(s *validate.Score) float64 {
+	return leastMargin(s, higher, func(m validate.Margin) problem.Float { return m.DelayS })
 }
 
 func (l learned) tiles() []tile {
@@ -160,6 +171,9 @@ func (l learned) next(s *section) {
 		if ms := peakSensitivity(c); ms > ringing {
 			b.Items = append(b.Items, fmt.Sprintf("Peak sensitivity is %s, and above %d a loop rings. Consider a larger cost.R.", number(ms), ringing))
 		}
+		if delay := delayMargin(c); delay < 2*l.g.Dt {
+			b.Items = append(b.Items, fmt.Sprintf("Another %s ms of delay, less than two steps, makes the loop unstable. Unless the evidence includes all of your delay, use a larger cost.R.", digits(1000*delay, 2)))
+		}
 		if c.Saturation > often {
 			b.Items = append(b.Items, fmt.Sprintf("An input is at its limit for %s of the task, where the margins do not apply. Check that the actuators can bear it.", percent(c.Saturation)))
 		}
@@ -169,50 +183,43 @@ func (l learned) next(s *section) {
 	s.add(b)
 }
 
-// figures compares the contenders in tables.
-func (l learned) figures(s *section) {
-	c, b := l.r.Candidate, l.r.Baseline
-	var tables []table
-	start := func(title string) {
-		t := table{Head: []string{title, l.name()}}
-		if b != nil {
-			t.Head = []string{title, "baseline", l.name(), "change"}
-		}
-		tables = append(tables, t)
+// compare sets the candidate against any baseline.
+func (l learned) compare() *comparison[*validate.Score] {
+	type score = *validate.Score
+	c := new(comparison[score])
+	for _, k := range l.contenders() {
+		c.names, c.sides = append(c.names, k.name), append(c.sides, k.Score)
 	}
-	row := func(label string, want better, of func(*validate.Score) float64) {
-		if t := &tables[len(tables)-1]; b != nil {
-			t.compare(label, of(b), of(c), want)
-		} else if !math.IsNaN(of(c)) {
-			t.row(label, number(of(c)))
-		}
+	c.start("Overall")
+	c.row("cost on "+l.plant(), lower, func(s score) float64 { return float64(s.Cost) })
+	if !isReplay(l.r) {
+		c.row("median cost", lower, func(s score) float64 { return float64(s.CostQuantiles.P50) })
+		c.row("95th-percentile cost", lower, func(s score) float64 { return float64(s.CostQuantiles.P95) })
+		c.row("stable samples (%)", higher, func(s score) float64 { return 100 * s.Stable.Share })
 	}
-	start("Overall")
-	row("stable samples (%)", higher, func(s *validate.Score) float64 { return 100 * s.Stable.Share })
-	row("cost on "+l.plant(), lower, func(s *validate.Score) float64 { return float64(s.Cost) })
-	row("median cost", lower, func(s *validate.Score) float64 { return float64(s.CostQuantiles.P50) })
-	row("95th-percentile cost", lower, func(s *validate.Score) float64 { return float64(s.CostQuantiles.P95) })
-	row("time saturated (%)", lower, func(s *validate.Score) float64 {
+	c.row("time saturated (%)", lower, func(s score) float64 {
 		if s.Stable.Count == 0 {
 			return math.NaN() // it is a mean over the stable samples
 		}
-		return 100 * s.Saturation
+		return math.Round(1000*s.Saturation) / 10
 	})
-	row("peak sensitivity", lower, peakSensitivity)
-	step := func(label string, of func(validate.StepResponse) float64) {
-		row(label, lower, func(s *validate.Score) float64 {
+	c.row("peak sensitivity", lower, peakSensitivity)
+	c.row("delay margin (ms)", higher, func(s score) float64 { return 1000 * delayMargin(s) })
+	step := func(label string, of func(*validate.StepResponse) float64) {
+		c.row(label, lower, func(s score) float64 {
 			if s.Step == nil {
 				return math.NaN()
 			}
-			return of(*s.Step)
+			return of(s.Step)
 		})
 	}
-	step("step overshoot (%)", func(r validate.StepResponse) float64 { return 100 * r.Overshoot })
-	step("step settling time (s)", func(r validate.StepResponse) float64 { return float64(r.Settling) })
-	signals := func(title string, want better, shown []int, label func(int) string, of func(*validate.Score) []problem.Float) {
-		start(title)
+	step("step overshoot (%)", func(r *validate.StepResponse) float64 { return math.Round(1000*r.Overshoot) / 10 })
+	step("step settling time (s)", func(r *validate.StepResponse) float64 { return float64(r.Settling) })
+	signals := func(title string, want better, shown []int, label func(int) string, of func(score) []problem.Float) {
+		c.start(title)
+		c.subject = title + " in "
 		for _, i := range shown {
-			row(label(i), want, func(s *validate.Score) float64 {
+			c.row(label(i), want, func(s score) float64 {
 				if i >= len(of(s)) {
 					return math.NaN()
 				}
@@ -223,22 +230,22 @@ func (l learned) figures(s *section) {
 			})
 		}
 	}
-	signals("RMS effort", neither, l.shownInputs(), l.input, func(s *validate.Score) []problem.Float { return s.Effort })
-	signals("RMS error", lower, l.shownStates(), l.state, func(s *validate.Score) []problem.Float { return s.TrackingError })
+	signals("RMS error", lower, l.shownStates(), l.state, func(s score) []problem.Float { return s.TrackingError })
+	signals("RMS effort", neither, l.shownInputs(), l.input, func(s score) []problem.Float { return s.Effort })
 	if l.tracks() {
 		// Comparing two errors that have both all but vanished would only alarm.
 		lasting := slices.DeleteFunc(l.shownStates(), func(i int) bool {
-			return !slices.ContainsFunc(l.contenders(), func(c contender) bool { return entry(c.SteadyError, i) > 1e-3*entry(c.TrackingError, i) })
+			return !slices.ContainsFunc(c.sides, func(s score) bool { return entry(s.SteadyError, i) > 1e-3*entry(s.TrackingError, i) })
 		})
-		signals("Steady error", lower, lasting, l.state, func(s *validate.Score) []problem.Float { return s.SteadyError })
+		signals("Steady error", lower, lasting, l.state, func(s score) []problem.Float { return s.SteadyError })
 	}
-	tables = slices.DeleteFunc(tables, func(t table) bool { return len(t.Rows) == 0 })
+	return c
+}
+
+func (l learned) changes(s *section, tables []table) {
 	text := "RMS figures are medians over the stable samples; an unstable sample’s cost is ∞."
 	if l.tracks() {
 		text += " Steady error is the RMS over the task’s last quarter, on " + l.plant() + ", where any is left."
 	}
-	for pair := range slices.Chunk(tables, 2) {
-		s.add(block{Text: text, Tables: pair})
-		text = ""
-	}
+	s.add(block{Text: text, Tables: tables})
 }

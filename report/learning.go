@@ -35,13 +35,18 @@ func learningCurves(s *section, all []controllers.Curve) {
 	if len(all) > most {
 		cut = fmt.Sprintf("The first %d of %d. ", most, len(all))
 	}
+	var previous []float64
 	for _, c := range all[:min(len(all), most)] {
 		label := clip(c.Name, mostText)
 		if !strings.HasSuffix(label, ")") {
 			label = withUnit(label, "no unit")
 		}
 		y := each(c.Y, func(v problem.Float) float64 { return float64(v) })
-		if !finite(floats.Sum(y)) {
+		// A task with nothing random in it is its own evaluation.
+		if floats.EqualApprox(y, previous, 1e-9) {
+			continue
+		}
+		if previous = y; !finite(floats.Sum(y)) {
 			gaps = "A gap is a value that was not finite, such as the cost of an unstable policy."
 		}
 		line := chart.Series{Class: after, X: c.X, Y: y}
@@ -118,7 +123,7 @@ func (l learned) weights(s *section, whole []controllers.Iterate) {
 		input := j * len(l.g.Inputs) / len(last.Actor)
 		return chart.Series{Name: "actor, " + l.g.Inputs[input], Class: "thin " + hue(input)}
 	})
-	plot("critic weights (cost per unit of each product)", func(it controllers.Iterate) []float64 { return it.Critic }, func(int) chart.Series {
+	plot("critic weights (cost per unit²)", func(it controllers.Iterate) []float64 { return it.Critic }, func(int) chart.Series {
 		return chart.Series{Class: measured}
 	})
 	if changes := each(history, func(it controllers.Iterate) float64 { return it.Change }); moves(changes) {

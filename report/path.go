@@ -49,6 +49,10 @@ func (l learned) path(s *section, task validate.Trace) {
 				style.Y[k] = math.Hypot(style.Y[k], e)
 			}
 		}
+		// A flight that starts on its reference would stretch the scale towards zero.
+		start := len(style.Y) / 50
+		miss.Series = append(miss.Series, chart.Series{Kind: chart.Frame, X: style.X, Y: style.Y[start:], Loose: style.Loose})
+		style.Loose = true
 		miss.Series = append(miss.Series, style)
 	}
 	add(chart.Series{Name: "reference", Class: reference}, task.Ref)

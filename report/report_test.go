@@ -187,3 +187,15 @@ func BenchmarkWriteFleet(b *testing.B) {
 		})
 	}
 }
+
+func TestWhatGetsWorseIsSaidAtTheTop(t *testing.T) {
+	shows(t, render(t, example("quadrotor-attitude")(t)), "Passed", "What gets worse: ", "delay margin (ms)", "RMS error in phi", "Evidence", "less than two steps")
+	shows(t, render(t, sticks(t)), "roll: tuned", "What gets worse: ", "delay margin (ms)", "pitch: tuned")
+}
+
+func TestAPassWithUnstableSamplesIsNotGreen(t *testing.T) {
+	p := handWritten(2, 1, 0.5, "gates: {stable: 0.5}")(t)
+	if p.Report.Candidate.Stable.Count--; !bytes.Contains(render(t, p), []byte(`<h1 class="box caution">`)) {
+		t.Error("the verdict is not marked as a caution")
+	}
+}

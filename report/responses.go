@@ -59,6 +59,7 @@ func errorOf(i int) signal {
 // the nominal plant within the band of the held-out samples.
 func (l learned) history(label string, of signal, worst bool) chart.Chart {
 	var bands, lines, frames []chart.Series
+	scaled := false // by a stable flight that moves
 	for _, c := range l.contenders() {
 		if c.Traces == nil {
 			continue
@@ -70,13 +71,16 @@ func (l learned) history(label string, of signal, worst bool) chart.Chart {
 			bands = append(bands, c.band(of))
 		}
 		line := chart.Series{Name: c.name, Class: c.class, X: t.Time, Y: of(t), Loose: !stable}
-		if lines = append(lines, line); !stable {
+		lines, scaled = append(lines, line), scaled || stable && moves(line.Y)
+	}
+	// An unstable flight shows at least where it starts and, with nothing else to
+	// set the scale, how it begins to grow.
+	for _, line := range lines {
+		if line.Loose && scaled {
+			frames = append(frames, chart.Series{Kind: chart.Frame, Y: line.Y[:min(1, len(line.Y))]})
+		} else if line.Loose {
 			frames = append(frames, chart.Series{Kind: chart.Frame, Y: beforeRunaway(line.Y)})
 		}
-	}
-	// With no stable flight to set the scale, how the others began does.
-	if len(frames) < len(lines) {
-		frames = nil
 	}
 	return chart.Chart{X: timeAxis, Y: chart.Axis{Label: label}, Series: slices.Concat(bands, lines, frames)}
 }
@@ -167,7 +171,7 @@ func (l learned) responses(s *section) {
 		c := l.history(l.input(i), inputOf(i), false)
 		for _, bound := range []problem.Bound{l.g.UMin, l.g.UMax} {
 			if i < len(bound) && finite(bound[i]) {
-				c.Series = append(c.Series, chart.Series{Name: "limit, where in view", Class: limit, Kind: chart.Level, Y: []float64{float64(bound[i])}, Backdrop: true})
+				c.Series = append(c.Series, chart.Series{Name: "limit", Class: limit, Kind: chart.Level, Y: []float64{float64(bound[i])}, Backdrop: true})
 			}
 		}
 		inputs = append(inputs, c)
@@ -189,7 +193,7 @@ func (l learned) responses(s *section) {
 // cutAtRest ends time histories soon after the last of them has come to rest, if
 // that is early in the task, and returns a sentence saying so.
 func cutAtRest(charts []chart.Chart) string {
-	const still, room = 0.01, 1.3 // share of a plot's height; of the time shown
+	const still, noisy, room = 0.01, 0.25, 1.3 // shares of a plot's height; of the time shown
 	var moving, whole float64
 	for _, c := range charts {
 		low, high := math.Inf(1), math.Inf(-1)
@@ -202,7 +206,8 @@ func cutAtRest(charts []chart.Chart) string {
 			for _, v := range [][]float64{s.Y, s.Low} {
 				k := min(len(v), len(s.X)) - 1
 				whole = max(whole, entry(s.X, k))
-				for k > 0 && math.Abs(v[k]-v[len(v)-1]) <= still*(high-low) {
+				rest := max(still*(high-low), min(2*jitter(v[len(v)/2:]), noisy*(high-low)))
+				for k > 0 && math.Abs(v[k]-v[len(v)-1]) <= rest {
 					k--
 				}
 				moving = max(moving, entry(s.X, k))
@@ -218,7 +223,15 @@ func cutAtRest(charts []chart.Chart) string {
 			c.Series[i].X = s.X[:end]
 		}
 	}
-	return fmt.Sprintf(" Nothing moves in the rest of the %s s.", digits(whole, 2))
+	return fmt.Sprintf(" Nothing new happens in the rest of the %s s.", digits(whole, 2))
+}
+
+// jitter returns a signal's largest change from one point to the next.
+func jitter(v []float64) (most float64) {
+	for k := 1; k < len(v); k++ {
+		most = max(most, math.Abs(v[k]-v[k-1]))
+	}
+	return most
 }
 
 // worst shows the candidate's worst sample, by the errors that cost most.

@@ -83,6 +83,17 @@ func TestPlotsEndSoonAfterRest(t *testing.T) {
 	}
 }
 
+func TestNoiseIsNotMotion(t *testing.T) {
+	var s chart.Series
+	for k := range 1000 {
+		s.X, s.Y = append(s.X, float64(k)), append(s.Y, math.Exp(-float64(k)/10)+0.03*math.Sin(float64(k*k)))
+	}
+	charts := []chart.Chart{{Series: []chart.Series{s}}}
+	if cutAtRest(charts); len(charts[0].Series[0].X) > 100 {
+		t.Errorf("%d points are left", len(charts[0].Series[0].X))
+	}
+}
+
 func TestBandSaysWhatItLeavesOut(t *testing.T) {
 	flight := func(v float64) validate.Trace { return validate.Trace{Time: []float64{0}, X: [][]float64{{v}}} }
 	score := &validate.Score{Costs: []float64{1, math.Inf(1), 1}, Traces: &validate.Traces{Samples: []validate.Trace{flight(1), flight(1e9), flight(2)}}}

@@ -2,6 +2,7 @@ package chart
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -93,13 +94,22 @@ func (s scale) ticks() (ticks []tick) {
 	if s.Hidden {
 		return nil
 	}
-	add := func(v, step float64) {
-		if at := s.share(v); at > -1e-3 && at < 1+1e-3 {
-			ticks = append(ticks, tick{at, tickText(v, step)})
-		}
+	marks := slices.DeleteFunc(s.roundValues(), func(m round) bool { return !inView(s.share(m.value)) })
+	// One label that needs an exponent gives one to all, so that they read alike.
+	exponent := slices.ContainsFunc(marks, round.long)
+	for _, m := range marks {
+		ticks = append(ticks, tick{s.share(m.value), m.text(exponent)})
 	}
+	return ticks
+}
+
+// round is a value to tick, and the step that its label must resolve.
+type round struct{ value, step float64 }
+
+// roundValues returns values that cover the range, and may pass its ends.
+func (s scale) roundValues() (values []round) {
 	low, high := s.low, s.high
-	if span := high - low; s.Log && span > 0.8 {
+	if span := high - low; s.Log && span > 1.1 {
 		multiples := []float64{1}
 		if span < 2 {
 			multiples = []float64{1, 2, 5}
@@ -109,10 +119,10 @@ func (s scale) ticks() (ticks []tick) {
 		every := math.Ceil(span / mostTicks)
 		for e := every * math.Floor(low/every); e <= high+1e-9; e += every {
 			for _, m := range multiples {
-				add(m*math.Pow(10, e), math.Pow(10, e))
+				values = append(values, round{m * math.Pow(10, e), math.Pow(10, e)})
 			}
 		}
-		return ticks
+		return values
 	} else if s.Log {
 		low, high = math.Pow(10, low), math.Pow(10, high)
 	}
@@ -121,9 +131,9 @@ func (s scale) ticks() (ticks []tick) {
 		step = max(step, 1)
 	}
 	for i := range mostTicks + 2 {
-		add((math.Floor(low/step)+float64(i))*step, step)
+		values = append(values, round{(math.Floor(low/step) + float64(i)) * step, step})
 	}
-	return ticks
+	return values
 }
 
 // roundUp returns the least of 1, 2 or 5 times a power of ten that is v or more.
@@ -137,16 +147,22 @@ func roundUp(v float64) float64 {
 	return 10 * unit
 }
 
-// tickText writes v with the digits that tell it from a tick one step away.
-func tickText(v, step float64) string {
+// long says whether the value has too many digits to write out.
+func (r round) long() bool {
+	size := math.Abs(r.value)
+	return size >= 1e6 || r.step < 0.99e-4 && size < 0.01 && size > 0
+}
+
+// text writes the value with the digits that tell it from one a step away.
+func (r round) text(exponent bool) string {
 	decade := func(v float64) int { return int(math.Floor(math.Log10(math.Abs(v)) + 1e-9)) }
 	switch {
-	case v == 0:
+	case r.value == 0:
 		return "0"
-	case math.Abs(v) >= 1e5 || step < 0.99e-4 && math.Abs(v) < 0.01:
-		return Tidy(strconv.FormatFloat(v, 'e', max(0, decade(v)-decade(step)), 64))
+	case exponent && r.value != 1:
+		return Tidy(strconv.FormatFloat(r.value, 'e', max(0, decade(r.value)-decade(r.step)), 64))
 	}
-	return Tidy(strconv.FormatFloat(v, 'f', max(0, -decade(step)), 64))
+	return Tidy(strconv.FormatFloat(r.value, 'f', max(0, -decade(r.step)), 64))
 }
 
 var tidier = strings.NewReplacer("e+0", "e", "e+", "e", "e-0", "e−", "-", "−")

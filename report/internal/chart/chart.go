@@ -66,6 +66,7 @@ type Drawing struct {
 	Paths          []Path
 	Marks          []Marks
 	Labels         []Place
+	Keys           []Key // of the named series
 }
 
 // Place is a point in percent from the top left, with any text that goes there.
@@ -92,16 +93,6 @@ func (s Series) class() string {
 	return s.Class
 }
 
-// AppendKeys adds the chart's named series to a legend that lacks them.
-func (c Chart) AppendKeys(keys []Key) []Key {
-	for _, s := range c.Series {
-		if key := (Key{s.Name, s.class(), symbols[s.Kind]}); s.Name != "" && len(s.X)+len(s.Y) > 0 && !slices.Contains(keys, key) {
-			keys = append(keys, key)
-		}
-	}
-	return keys
-}
-
 // Draw lays the chart out.
 func (c Chart) Draw() Drawing {
 	x := c.X.fit(c.Series, func(s Series) [][]float64 { return [][]float64{s.X} })
@@ -118,6 +109,12 @@ func (c Chart) Draw() Drawing {
 	}
 	d.Grid = string(grid)
 	for _, s := range c.Series {
+		if s.Kind == Level && !inView(y.share(s.Y[0])) {
+			continue
+		}
+		if s.Name != "" && len(s.X)+len(s.Y) > 0 {
+			d.Keys = append(d.Keys, Key{s.Name, s.class(), symbols[s.Kind]})
+		}
 		if symbol := symbols[s.Kind]; symbol != "" {
 			d.Marks = append(d.Marks, Marks{s.Class, symbol, marks(x, y, s)})
 		} else if p := trace(x, y, s); len(p) > 0 {
@@ -135,12 +132,15 @@ func marks(x, y scale, s Series) (places []Place) {
 	const most = 400
 	n := min(len(s.X), len(s.Y))
 	for i := 0; i < n; i += (n + most - 1) / most {
-		if u, v := x.share(s.X[i]), y.share(s.Y[i]); math.Abs(u-0.5) < 0.501 && math.Abs(v-0.5) < 0.501 {
+		if u, v := x.share(s.X[i]), y.share(s.Y[i]); inView(u) && inView(v) {
 			places = append(places, Place{X: percent(u), Y: percent(1 - v)})
 		}
 	}
 	return slices.Compact(places)
 }
+
+// inView says whether a share of an axis lies on it, but for round-off.
+func inView(share float64) bool { return math.Abs(share-0.5) < 0.501 }
 
 func percent(share float64) string {
 	return strconv.FormatFloat(math.Round(1000*share)/10, 'f', -1, 64) + "%"

@@ -51,12 +51,14 @@ func TestLongLineKeepsItsPeaks(t *testing.T) {
 
 func TestTicks(t *testing.T) {
 	for want, a := range map[string]Axis{
-		"0 5 10 15 20":            {Min: 0, Max: 20},
-		"−0.2 −0.1 0 0.1":         {Min: -0.25, Max: 0.15},
-		"1 2 3":                   {Min: 1, Max: 3, Whole: true},
-		"1 2 5 10 20":             {Min: 0.7, Max: 25, Log: true},
-		"1e−12 1e−9 1e−6 0.001 1": {Min: 1e-14, Max: 1, Log: true},
-		"0 5e5 1.0e6 1.5e6":       {Min: 0, Max: 1.6e6},
+		"0 5 10 15 20":           {Min: 0, Max: 20},
+		"−0.2 −0.1 0 0.1":        {Min: -0.25, Max: 0.15},
+		"2 4 6 8":                {Min: 1.2, Max: 8.5, Log: true},
+		"0 50000 100000":         {Min: 0, Max: 1.3e5},
+		"1 2 3":                  {Min: 1, Max: 3, Whole: true},
+		"1 2 5 10 20":            {Min: 0.7, Max: 25, Log: true},
+		"1e−12 1e−9 1e−6 1e−3 1": {Min: 1e-14, Max: 1, Log: true},
+		"0 5e5 1.0e6 1.5e6":      {Min: 0, Max: 1.6e6},
 	} {
 		var texts []string
 		for _, tick := range a.fit(nil, nil).ticks() {
@@ -99,5 +101,12 @@ func TestLanesMergeAndShowBriefIntervals(t *testing.T) {
 	got, _ := Lanes(0, 100, [][][2]float64{{{0, 10}, {10, 50}}, {{100, 100}}})
 	if want := []string{"M0 0l500 0 0 1000 -500 0", "M997 0l3 0 0 1000 -3 0"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestALevelOutOfViewHasNoKey(t *testing.T) {
+	d := Chart{X: unit, Y: unit, Series: []Series{{Name: "near", Kind: Level, Y: []float64{1}}, {Name: "far", Kind: Level, Y: []float64{2}}}}.Draw()
+	if len(d.Keys) != 1 || d.Keys[0].Name != "near" {
+		t.Errorf("the legend has %v", d.Keys)
 	}
 }
