@@ -144,7 +144,7 @@ func (t *trainer) finish(c course, state *saved) (*controllers.Gains, error) {
 	best, first, last := bestOf(state.Results), state.Results[0].Cost, state.Results[c.rounds].Cost
 	kept := state.Results[best]
 	if math.IsInf(float64(kept.Cost), 0) {
-		return nil, diverged("no policy was stable")
+		return nil, diverged("no policy was stable, not even the start (check that the problem states the plant's limits)")
 	}
 	if kept.Cost > better*first && state.Results[c.rounds].Task > farWorse*state.Results[0].Task {
 		return nil, diverged("it ended far worse than it began, and never did better")
@@ -167,7 +167,7 @@ func (t *trainer) finish(c course, state *saved) (*controllers.Gains, error) {
 		}
 	}
 	t.fit.Curves, t.fit.Iterations, t.fit.Converged = curves, t.options.Updates, last <= worse*kept.Cost
-	t.fit.Stop = fmt.Sprintf("kept the policy of %s %.0f, whose cost on the task is %.4g (%.4g at the start)", c.per, at(best), kept.Task, state.Results[0].Task)
+	t.fit.Stop = fmt.Sprintf("kept the policy of %s %.0f, which costs %.4g on a trial of the task (%.4g at the start)", c.per, at(best), kept.Task, state.Results[0].Task)
 	if kept.Cost > better*first && last > worse*first {
 		t.note("Training did not improve on the law that it started from, so that law is kept. Try lower rates, more updates or another design.")
 	} else if kept.Cost > better*first {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -52,23 +51,21 @@ func Export(ctx context.Context, j ExportJob) (*Exported, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := clearance(j, r, hash); errors.Is(err, fault.ErrGate) {
+	if r.Verdict == "" && r.Evidence == "" {
+		return nil, fault.Input("%s is not a validation report; give --report the file that `deploy validate` wrote", j.Report)
+	}
+	if err := clearance(j, r, hash); err != nil {
 		return nil, setAside(j.Out, err)
-	} else if err != nil {
-		return nil, err
 	}
 	done := &Exported{Relaxed: r.Relaxed}
 	var outputs []output
 	if j.Format == "c" {
-		h := export.Header{Name: cmp.Or(j.Name, strings.TrimSuffix(filepath.Base(j.Out), filepath.Ext(j.Out))),
-			Evidence: []string{"Gain file SHA-256: " + hash, fmt.Sprintf("Validation (%s): %s", r.Evidence, r.Verdict)}}
-		for _, gate := range r.Relaxed {
-			h.Evidence = append(h.Evidence, "Relaxed gate: "+gate)
-		}
+		h := headerOf(j, r)
 		done.Prefix, outputs = h.Prefix(), []output{{j.Out, func(w io.Writer) error { return export.C(w, g, h) }}}
-	} else if outputs, err = exportParams(g, j.Format, j.Out); err != nil {
-		return nil, err
 	} else {
+		if outputs, err = exportParams(g, j.Format, j.Out); err != nil {
+			return nil, setAside(j.Out, err)
+		}
 		done.Changes = g.Autopilot.Changes()
 	}
 	for _, o := range outputs {
@@ -77,14 +74,22 @@ func Export(ctx context.Context, j ExportJob) (*Exported, error) {
 	if err := guard(done.Files, j.Gains, j.Report); err != nil {
 		return nil, err
 	}
-	return done, replace(ctx, outputs...)
+	return done, replace(ctx, append(retire(done.Files, outputs), outputs...)...)
+}
+
+// headerOf labels a C header with its name and the report that cleared it.
+func headerOf(j ExportJob, r *validate.Report) export.Header {
+	h := export.Header{Name: cmp.Or(j.Name, strings.TrimSuffix(filepath.Base(j.Out), filepath.Ext(j.Out))),
+		Evidence: []string{"Gain file SHA-256: " + r.GainsSHA256, fmt.Sprintf("Validation (%s): %s", r.Evidence, r.Verdict)}}
+	for _, gate := range r.Relaxed {
+		h.Evidence = append(h.Evidence, "Relaxed gate: "+gate)
+	}
+	return h
 }
 
 // clearance reports why a report does not clear the gains with the given hash.
 func clearance(j ExportJob, r *validate.Report, hash string) error {
 	switch {
-	case r.Verdict == "" && r.Evidence == "":
-		return fault.Input("%s is not a validation report; give --report the file that `deploy validate` wrote", j.Report)
 	case !r.Passed:
 		return fault.Gate("%s did not pass, so nothing is exported: %s", j.Report, strings.TrimSuffix(r.Verdict, "."))
 	case r.GainsSHA256 != hash:

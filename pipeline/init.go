@@ -3,18 +3,17 @@ package pipeline
 import (
 	"cmp"
 	"context"
-	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/hindgain/hindgain/collect/mapped"
 	"github.com/hindgain/hindgain/data"
 	"github.com/hindgain/hindgain/fault"
+	"github.com/hindgain/hindgain/internal/words"
 	"github.com/hindgain/hindgain/problem"
 )
 
@@ -50,6 +49,7 @@ func Examples() (examples []Example) {
 			}
 		}
 		e.About, _, _ = strings.Cut(e.About, ". ")
+		e.About, _, _ = strings.Cut(e.About, ": ")
 		examples = append(examples, e)
 	}
 	return examples
@@ -100,7 +100,7 @@ func Init(ctx context.Context, j InitJob) (*Started, error) {
 		if err != nil {
 			return nil, err
 		}
-		outputs = append(outputs, textOutput(filepath.Join(j.Dir, f.Name()), text))
+		outputs = append(outputs, holding(filepath.Join(j.Dir, f.Name()), text))
 	}
 	next := examples[i].commands
 	if next == nil {
@@ -132,24 +132,15 @@ func draft(ctx context.Context, j InitJob) (*Started, error) {
 		"hindgain fit run.parquet -o gains.json",
 		"hindgain deploy validate gains.json -o report.json --html report.html",
 		"hindgain deploy export gains.json --report report.json --format c -o controller.h",
-	}}, textOutput(out, []byte(text)))
+	}}, holding(out, []byte(text)))
 }
-
-var plainWord = regexp.MustCompile(`^[\w./:+-]+$`)
 
 // shellWord quotes a path for a command that the user may paste.
 func shellWord(path string) string {
 	if path = filepath.ToSlash(path); strings.HasPrefix(path, "-") {
 		path = "./" + path
 	}
-	if plainWord.MatchString(path) {
-		return path
-	}
-	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
-}
-
-func textOutput(path string, text []byte) output {
-	return output{path, func(w io.Writer) error { _, err := w.Write(text); return err }}
+	return words.Shell(path)
 }
 
 // start writes files that must all be new.

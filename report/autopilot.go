@@ -10,6 +10,7 @@ import (
 	"github.com/hindgain/hindgain/autopilot"
 	"github.com/hindgain/hindgain/controllers"
 	"github.com/hindgain/hindgain/controllers/pid"
+	"github.com/hindgain/hindgain/internal/words"
 	"github.com/hindgain/hindgain/report/internal/chart"
 	"github.com/hindgain/hindgain/validate"
 )
@@ -34,8 +35,7 @@ func (t tuned) describe(d *document) {
 	s := d.section("Decision")
 	if t.judged() {
 		d.Tiles = each(t.Axes, t.tile)
-		s.table("", "", t.verdicts())
-		s.add(block{Text: "Error combines the RMS attitude errors under standard stick movements and gusts. Peak sensitivity is how near a loop is to oscillating: 1 is ideal, and above 2 it rings."})
+		s.table("", "Error is in attitude, under standard sticks and gusts. Above a peak sensitivity of 2, a loop rings.", t.verdicts())
 		s.figure("Predicted response to the sticks", "", each(t.Axes, stickStep)...)
 	} else {
 		d.Tone = caution // a refusal says nothing against the gains flown
@@ -136,7 +136,7 @@ func (t tuned) evidence(s *section) {
 		source = "the plant file’s simulator"
 	}
 	s.list("Evidence",
-		fmt.Sprintf("Every figure is a prediction from %s. The gains were judged on %s: %s.", source, count(t.r.Samples, "sample"), t.r.Uncertainty),
+		fmt.Sprintf("Every figure is a prediction from %s. The gains were judged on %s: %s.", source, words.Count(t.r.Samples, "sample"), t.r.Uncertainty),
 		"It cannot show another payload, battery or propeller, fast forward flight, coupling between axes, or what lies above the frequencies that the flight excited. Passing every sample is not a probability of safe flight.")
 }
 

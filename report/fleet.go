@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hindgain/hindgain/internal/words"
 	"github.com/hindgain/hindgain/report/internal/chart"
 )
 
@@ -87,7 +88,7 @@ func WriteFleet(w io.Writer, f Fleet) error {
 			usable++
 		}
 	}
-	d := &document{Title: "fleet summary", Tone: good, Verdict: fmt.Sprintf("%d of %s gave usable gains", usable, count(len(f.Logs), "log"))}
+	d := &document{Title: "fleet summary", Tone: good, Verdict: fmt.Sprintf("%d of %s gave usable gains", usable, words.Count(len(f.Logs), "log"))}
 	for _, verdict := range slices.Sorted(maps.Keys(verdicts)) {
 		d.Tiles = append(d.Tiles, tile{verdict, fmt.Sprint(verdicts[verdict]), percent(float64(verdicts[verdict])/float64(len(f.Logs))) + " of logs", toneOf(verdict)})
 	}
@@ -98,7 +99,7 @@ func WriteFleet(w io.Writer, f Fleet) error {
 		drifted++
 	}
 	if drifted > 0 {
-		d.Verdict += fmt.Sprintf("; inspect %s that changed between flights", count(drifted, "vehicle"))
+		d.Verdict += fmt.Sprintf("; inspect %s that changed between flights", words.Count(drifted, "vehicle"))
 	}
 	if d.Verdict += "."; usable == 0 {
 		d.Tone = bad
@@ -127,7 +128,7 @@ func advise(s *section, usable, logs, drifted int) {
 		items = append(items, "Every figure is a prediction from a model. Before using any gains, open their report: the vehicle’s pooled one, if it has one.")
 	}
 	if usable < logs {
-		items = append(items, "A log that gave no gains says why in its row, and any report of it what to do.")
+		items = append(items, "A log that gave no gains says why in its row. Its report says what to do.")
 	}
 	s.list("", items...)
 }
@@ -161,11 +162,11 @@ func verdictCell(verdict string) cell {
 func listVehicles(s *section, vehicles []FleetVehicle, flights map[string][]*FleetLog) {
 	t, text := table{Class: "logs", Head: []string{"Vehicle", "Pooled tune", "", "Drift between flights"}}, ""
 	if len(vehicles) > mostVehicles {
-		text = fmt.Sprintf("%d of %s are listed, those that drifted first.", mostVehicles, count(len(vehicles), "vehicle"))
+		text = fmt.Sprintf("%d of %s are listed, those that drifted first.", mostVehicles, words.Count(len(vehicles), "vehicle"))
 	}
 	for _, v := range vehicles[:min(len(vehicles), mostVehicles)] {
 		name, drift := link(v.Name, v.Link), cell{Text: "no drift found"}
-		name.Note = count(len(flights[v.Name]), "log")
+		name.Note = words.Count(len(flights[v.Name]), "log")
 		if len(v.Drift) > 0 {
 			drift = cell{Text: "drift", Tone: bad, Note: clip(strings.Join(v.Drift, "\n"), 2*mostText)}
 		} else if len(modelled(flights[v.Name])) < 2 {

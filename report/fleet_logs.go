@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/hindgain/hindgain/internal/words"
 )
 
 // listLogs lists as many logs as fit, choosing the worst verdicts if not all do.
@@ -39,7 +41,7 @@ func listLogs(s *section, logs []FleetLog) {
 		text = "Power is in rad/s² per unit of command. Ms, the peak sensitivity, and the phase and gain margins are those of the proposed gains. "
 	}
 	if len(rows) < len(logs) {
-		text += fmt.Sprintf("%d of %s are listed, failures and refusals by preference; the summary's other files hold them all.", len(rows), count(len(logs), "log"))
+		text += fmt.Sprintf("%d of %s are listed, failures and refusals by preference; the summary's other files hold them all.", len(rows), words.Count(len(logs), "log"))
 	}
 	s.table("", text, t)
 }

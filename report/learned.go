@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/hindgain/hindgain/controllers"
+	"github.com/hindgain/hindgain/internal/words"
 	"github.com/hindgain/hindgain/problem"
 	"github.com/hindgain/hindgain/validate"
 )
@@ -128,7 +129,7 @@ func (l learned) tiles() []tile {
 
 func (l learned) evidence(s *section) {
 	r := l.r
-	source := fmt.Sprintf("The evidence is a simulator: %s from the plant file, with %s.", count(r.Samples, "held-out plant"), r.Uncertainty)
+	source := fmt.Sprintf("The evidence is a simulator: %s from the plant file, with %s.", words.Count(r.Samples, "held-out plant"), r.Uncertainty)
 	blind := "It cannot show what the plant file leaves out, such as delay, flexible modes or sensor faults, nor a vehicle outside that spread."
 	if r.Evidence == validate.Identified {
 		source = "The evidence is an identified model: " + r.Uncertainty + "."
@@ -166,7 +167,7 @@ func (l learned) next(s *section) {
 			b.Items = append(b.Items, "These gains do about as well as the baseline, or worse, so there is little reason to switch.")
 		}
 		if lost := l.r.Samples - c.Stable.Count; lost > 0 {
-			b.Items = append(b.Items, fmt.Sprintf("These gains are unstable on %d of the %s. Replay the worst, and make sure that your vehicle is not like it.", lost, count(l.r.Samples, "sample")))
+			b.Items = append(b.Items, fmt.Sprintf("These gains are unstable on %d of the %s. Replay the worst, and make sure that your vehicle is not like it.", lost, words.Count(l.r.Samples, "sample")))
 		}
 		if ms := peakSensitivity(c); ms > ringing {
 			b.Items = append(b.Items, fmt.Sprintf("Peak sensitivity is %s, and above %d a loop rings. Consider a larger cost.R.", number(ms), ringing))

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/hindgain/hindgain/controllers"
+	"github.com/hindgain/hindgain/internal/words"
 	"github.com/hindgain/hindgain/problem"
 	"github.com/hindgain/hindgain/report/internal/chart"
 )
@@ -19,7 +20,7 @@ func (l learned) learning(s *section) {
 	if f == nil {
 		return
 	}
-	text := fmt.Sprintf("%s stopped after %s", cmp.Or(l.g.Method, "Learning"), count(f.Iterations, "iteration"))
+	text := fmt.Sprintf("%s stopped after %s", cmp.Or(l.g.Method, "Learning"), words.Count(f.Iterations, "iteration"))
 	if f.Stop != "" {
 		text += ": " + f.Stop
 	}
@@ -149,7 +150,7 @@ func (l learned) weights(s *section, whole []controllers.Iterate) {
 func (l learned) data(s *section) {
 	f := cmp.Or(l.g.Fit, new(controllers.Fit))
 	if f.Rows > 0 {
-		text := fmt.Sprintf("%s in %s.", count(f.Rows, "transition"), count(f.Episodes, "episode"))
+		text := fmt.Sprintf("%s in %s.", words.Count(f.Rows, "transition"), words.Count(f.Episodes, "episode"))
 		if f.Unknowns > 0 {
 			text += fmt.Sprintf(" The regression has rank %d of %d, and condition number %s.", f.Rank, f.Unknowns, digits(f.Condition, 2))
 		}

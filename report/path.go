@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/hindgain/hindgain/report/internal/chart"
 	"github.com/hindgain/hindgain/validate"
 )
@@ -50,10 +52,9 @@ func (l learned) path(s *section, task validate.Trace) {
 			}
 		}
 		// A flight that starts on its reference would stretch the scale towards zero.
-		start := len(style.Y) / 50
-		miss.Series = append(miss.Series, chart.Series{Kind: chart.Frame, X: style.X, Y: style.Y[start:], Loose: style.Loose})
-		style.Loose = true
-		miss.Series = append(miss.Series, style)
+		frame := chart.Series{Kind: chart.Frame, X: style.X, Y: append([]float64{floats.Norm(style.Y, math.Inf(1))}, style.Y[len(style.Y)/50:]...), Loose: style.Loose}
+		style.Backdrop = true
+		miss.Series = append(miss.Series, frame, style)
 	}
 	add(chart.Series{Name: "reference", Class: reference}, task.Ref)
 	space := chart.Space([3]string{l.state(axes[0]), l.state(axes[1]), l.state(axes[2])}, curves)

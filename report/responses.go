@@ -193,7 +193,7 @@ func (l learned) responses(s *section) {
 // cutAtRest ends time histories soon after the last of them has come to rest, if
 // that is early in the task, and returns a sentence saying so.
 func cutAtRest(charts []chart.Chart) string {
-	const still, noisy, room = 0.01, 0.25, 1.3 // shares of a plot's height; of the time shown
+	const still, room = 0.01, 1.3 // share of a plot's height; of the time shown
 	var moving, whole float64
 	for _, c := range charts {
 		low, high := math.Inf(1), math.Inf(-1)
@@ -206,8 +206,7 @@ func cutAtRest(charts []chart.Chart) string {
 			for _, v := range [][]float64{s.Y, s.Low} {
 				k := min(len(v), len(s.X)) - 1
 				whole = max(whole, entry(s.X, k))
-				rest := max(still*(high-low), min(2*jitter(v[len(v)/2:]), noisy*(high-low)))
-				for k > 0 && math.Abs(v[k]-v[len(v)-1]) <= rest {
+				for k > 0 && math.Abs(v[k]-v[len(v)-1]) <= still*(high-low) {
 					k--
 				}
 				moving = max(moving, entry(s.X, k))
@@ -223,15 +222,7 @@ func cutAtRest(charts []chart.Chart) string {
 			c.Series[i].X = s.X[:end]
 		}
 	}
-	return fmt.Sprintf(" Nothing new happens in the rest of the %s s.", digits(whole, 2))
-}
-
-// jitter returns a signal's largest change from one point to the next.
-func jitter(v []float64) (most float64) {
-	for k := 1; k < len(v); k++ {
-		most = max(most, math.Abs(v[k]-v[k-1]))
-	}
-	return most
+	return fmt.Sprintf(" Nothing moves in the rest of the %s s.", digits(whole, 2))
 }
 
 // worst shows the candidate's worst sample, by the errors that cost most.

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/hindgain/hindgain/internal/words"
 	"github.com/hindgain/hindgain/report/internal/chart"
 	"github.com/hindgain/hindgain/validate"
 )
@@ -40,7 +41,7 @@ func (s *section) costs(what, unit string, contenders []contender) {
 				wins++
 			}
 		}
-		text = fmt.Sprintf("The %s gains beat the %s on %d of %s. %s", ours.name, theirs.name, wins, count(len(ratios), "sample"), text)
+		text = fmt.Sprintf("The %s gains beat the %s on %d of %s. %s", ours.name, theirs.name, wins, words.Count(len(ratios), "sample"), text)
 		if slices.ContainsFunc(ratios, func(r float64) bool { return r > 0 && finite(r) }) {
 			if slices.Contains(ratios, 0) {
 				text += " The ratio starts from the share on which only the " + ours.name + " gains are stable."

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/hindgain/hindgain/internal/words"
 	"github.com/hindgain/hindgain/problem"
 	"github.com/hindgain/hindgain/report/internal/chart"
 )
@@ -52,7 +53,7 @@ func (s *section) timelines(spans []problem.Span, above func(source string, cloc
 		s.add(b)
 	}
 	if len(sources) > mostSources {
-		s.add(block{Text: fmt.Sprintf("The timelines of %s are not drawn.", count(len(sources)-mostSources, "more recording"))})
+		s.add(block{Text: fmt.Sprintf("The timelines of %s are not drawn.", words.Count(len(sources)-mostSources, "more recording"))})
 	}
 }
 
@@ -73,7 +74,7 @@ func newTimeline(spans []problem.Span) (*timeline, chart.Axis) {
 			rows[i] = append(rows[i], [2]float64{p.From, p.To})
 			seconds, from, to = seconds+p.To-p.From, min(from, p.From), max(to, p.To)
 		}
-		size := fmt.Sprintf("%s s in %s", number(seconds), count(len(parts), "part"))
+		size := fmt.Sprintf("%s s in %s", number(seconds), words.Count(len(parts), "part"))
 		l := lane{Label: "Used, " + size, Class: "used"}
 		if reason := parts[0].Dropped; reason != "" {
 			l = lane{Label: "Dropped, " + size + ": " + clip(reason, mostText), Class: "dropped"}

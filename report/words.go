@@ -46,18 +46,6 @@ func percent[T ~float64](share T) string {
 	return number(100*share) + "%"
 }
 
-// count writes a number of things, such as "1 log" or "1,000 logs".
-func count[T int | int64](n T, thing string) string {
-	text := strconv.FormatInt(int64(n), 10)
-	for i := len(text) - 3; i > 0; i -= 3 {
-		text = text[:i] + "," + text[i:]
-	}
-	if n == 1 {
-		return text + " " + thing
-	}
-	return text + " " + thing + "s"
-}
-
 // sentence gives a clause its capital and full stop.
 func sentence(clause string) string {
 	if clause == "" {

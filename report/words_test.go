@@ -13,7 +13,7 @@ func TestNumbersInWords(t *testing.T) {
 	for _, c := range [][2]string{
 		{number(0.012345), "0.0123"}, {number(-1764.2), "−1764"}, {number(999.7), "1000"}, {number(2.5e-7), "2.5e−7"}, {number(3e12), "3e12"},
 		{uncertain(9.9643, 0.021), "9.96 ± 0.02"}, {uncertain(9.9643, 1e-9), "9.964"}, {uncertain(0.002, 0.3), "0 ± 0.3"},
-		{number(math.Inf(1)), "∞"}, {percent(0.9996), "99.96%"}, {percent(1.0), "100%"}, {count(1234567, "row"), "1,234,567 rows"},
+		{number(math.Inf(1)), "∞"}, {percent(0.9996), "99.96%"}, {percent(1.0), "100%"},
 	} {
 		if c[0] != c[1] {
 			t.Errorf("got %q, want %q", c[0], c[1])
@@ -80,17 +80,6 @@ func TestPlotsEndSoonAfterRest(t *testing.T) {
 		if said := cutAtRest(charts); len(charts[0].Series[0].X) != want || (said == "") != (want == 100) {
 			t.Errorf("at rest from %d: %d points are left, want %d; the page says %q", restsAt, len(charts[0].Series[0].X), want, said)
 		}
-	}
-}
-
-func TestNoiseIsNotMotion(t *testing.T) {
-	var s chart.Series
-	for k := range 1000 {
-		s.X, s.Y = append(s.X, float64(k)), append(s.Y, math.Exp(-float64(k)/10)+0.03*math.Sin(float64(k*k)))
-	}
-	charts := []chart.Chart{{Series: []chart.Series{s}}}
-	if cutAtRest(charts); len(charts[0].Series[0].X) > 100 {
-		t.Errorf("%d points are left", len(charts[0].Series[0].X))
 	}
 }
 

@@ -43,7 +43,7 @@ func autopilotReport(w io.Writer, r *validate.Report) {
 // findings writes each axis's verdict, its model and the parameters that change.
 func findings(w io.Writer, axes []controllers.Finding) {
 	fmt.Fprintln(w)
-	models, params := table{{"model", "gain", "lag", "delay", "lead", "verified to", "flight", "instrument"}}, table{{"parameter", "flown", "proposed"}}
+	models, params := table{{"model", "control power", "lag", "delay", "lead", "verified to", "flight", "excited by"}}, table{{"parameter", "flown", "proposed"}}
 	ms := func(seconds float64) string { return fmt.Sprintf("%.1f ms", 1e3*seconds) }
 	for _, a := range axes {
 		if line(w, "%-5s  %-7s  %s", a.Name, a.Verdict, a.Reason); a.Verdict == controllers.Refused {

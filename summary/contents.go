@@ -8,6 +8,7 @@ import (
 
 	"github.com/hindgain/hindgain/autopilot"
 	"github.com/hindgain/hindgain/collect"
+	"github.com/hindgain/hindgain/internal/words"
 )
 
 // Contents writes what a file holds.
@@ -16,7 +17,7 @@ func Contents(w io.Writer, c *collect.Contents) {
 	case c.Signals == nil && c.Flights != nil:
 		line(w, "%s: %d rows in %d streams, and %d parameters (--json lists fields and parameters)", c.Format, c.Rows, len(c.Streams), len(c.Params))
 	case c.Episodes > 0:
-		line(w, "%d rows in %d episodes: %s s at %s Hz", c.Rows, c.Episodes, number(c.Seconds), number(1/c.Dt))
+		line(w, "%d rows in %s: %s s at %s Hz", c.Rows, words.Count(c.Episodes, "episode"), number(c.Seconds), number(1/c.Dt))
 	case c.Dt > 0:
 		line(w, "%d rows: %s s at %s Hz", c.Rows, number(c.Seconds), number(1/c.Dt))
 	default:
@@ -29,7 +30,11 @@ func Contents(w io.Writer, c *collect.Contents) {
 	if c.Signals == nil {
 		t = table{{"stream", "instance", "rows", "Hz"}}
 		for _, s := range c.Streams {
-			t.row(s.Name, fmt.Sprint(s.Instance), fmt.Sprint(s.Rows), strings.Replace(fmt.Sprintf(" %.1f", s.Hz), " 0.0", " -", 1)[1:])
+			hz := "-"
+			if s.Hz >= 0.05 {
+				hz = fmt.Sprintf("%.1f", s.Hz)
+			}
+			t.row(s.Name, fmt.Sprint(s.Instance), fmt.Sprint(s.Rows), hz)
 		}
 	}
 	t.write(w)

@@ -3,8 +3,12 @@ package summary
 import (
 	"fmt"
 	"io"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/hindgain/hindgain/controllers"
+	"github.com/hindgain/hindgain/internal/words"
 )
 
 // Gains writes what a fit found.
@@ -18,7 +22,7 @@ func Gains(w io.Writer, g *controllers.Gains) {
 	if f == nil {
 		f = new(controllers.Fit)
 	}
-	line(w, "%d transitions in %d episodes; stopped after %d iterations: %s", f.Rows, f.Episodes, f.Iterations, f.Stop)
+	line(w, "%s in %s; stopped after %s: %s", words.Count(f.Rows, "transition"), words.Count(f.Episodes, "episode"), words.Count(f.Iterations, "iteration"), f.Stop)
 	if f.Unknowns > 0 {
 		line(w, "rank %d of %d, condition number %.2g", f.Rank, f.Unknowns, f.Condition)
 	}
@@ -26,10 +30,8 @@ func Gains(w io.Writer, g *controllers.Gains) {
 		t := table{append([]string{"K"}, g.Inputs...)}
 		for j, term := range g.AllTerms() {
 			cells := []string{term.String()}
-			for i, row := range g.K {
-				if cells = append(cells, number(row[j])); g.KStd != nil {
-					cells[i+1] += fmt.Sprintf(" ± %.1g", g.KStd[i][j])
-				}
+			for i := range g.K {
+				cells = append(cells, gain(g, i, j))
 			}
 			t.row(cells...)
 		}
@@ -45,4 +47,18 @@ func Gains(w io.Writer, g *controllers.Gains) {
 	for _, note := range f.Notes {
 		line(w, "Note: %s", note)
 	}
+}
+
+// gain writes an entry of K without its round-off, and with its standard error
+// if that reaches the digits shown.
+func gain(g *controllers.Gains, i, j int) string {
+	const roundoff, shown = 1e-10, 1e-4
+	size := math.Abs(g.K[i][j])
+	switch {
+	case size < roundoff*floats.Norm(g.K[i], math.Inf(1)):
+		return "0"
+	case g.KStd != nil && g.KStd[i][j] > shown*size:
+		return fmt.Sprintf("%s ± %.1g", number(g.K[i][j]), g.KStd[i][j])
+	}
+	return number(g.K[i][j])
 }

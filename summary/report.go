@@ -37,9 +37,9 @@ func Report(w io.Writer, r *validate.Report) {
 	row("stable (95% interval)", func(s *validate.Score) string {
 		return fmt.Sprintf("%.1f%% (%.1f-%.1f)", 100*s.Stable.Share, 100*s.Stable.Low, 100*s.Stable.High)
 	})
-	row("nominal cost", func(s *validate.Score) string { return number(s.Cost) })
+	row("nominal cost", func(s *validate.Score) string { return cost(s.Cost) })
 	row("cost: 5%, median, 95%", func(s *validate.Score) string {
-		return fmt.Sprintf("%s, %s, %s", number(s.CostQuantiles.P05), number(s.CostQuantiles.P50), number(s.CostQuantiles.P95))
+		return fmt.Sprintf("%s, %s, %s", cost(s.CostQuantiles.P05), cost(s.CostQuantiles.P50), cost(s.CostQuantiles.P95))
 	})
 	for i, name := range r.States {
 		row("rms error, "+name, func(s *validate.Score) string { return number(s.TrackingError[i]) })
@@ -67,10 +67,20 @@ func Report(w io.Writer, r *validate.Report) {
 		}
 		return fmt.Sprintf("%.1f dB, %.0f°", gain, least(s, func(m validate.Margin) problem.Float { return m.PhaseDeg }))
 	})
+	row("delay margin, ms", func(s *validate.Score) string {
+		return number(1000 * least(s, func(m validate.Margin) problem.Float { return m.DelayS }))
+	})
 	row("peak sensitivity", func(s *validate.Score) string {
 		return number(-least(s, func(m validate.Margin) problem.Float { return -m.Sensitivity }))
 	})
 	t.write(w)
+}
+
+func cost(v problem.Float) string {
+	if math.IsInf(float64(v), 1) {
+		return "unstable"
+	}
+	return number(v)
 }
 
 // least returns the smallest of a figure over the inputs' margins.

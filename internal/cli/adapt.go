@@ -14,7 +14,7 @@ func (a *app) adapt() *cobra.Command {
 		Short: "Learn while flying a simulated plant, from scratch or from a gain file",
 		Example: `  deploy adapt --problem problem.yaml --plant plant.yaml -o adapted.json
   deploy adapt gains.json --plant changed.yaml -o adapted.json`,
-		Args: cobra.MaximumNArgs(1),
+		Args: takes(cobra.MaximumNArgs(1)),
 		RunE: func(c *cobra.Command, args []string) error {
 			if len(args) > 0 {
 				job.Gains = args[0]

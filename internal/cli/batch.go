@@ -20,7 +20,7 @@ A bad log is a row of the summary and never stops the rest. A rerun skips finish
 
   hindgain batch logs --shard 3/8 -o out   # on each of eight machines, then:
   hindgain batch logs -o out               # merges the shards`,
-		Args: cobra.ExactArgs(1),
+		Args: takes(cobra.ExactArgs(1)),
 		RunE: func(c *cobra.Command, args []string) error {
 			job.Folder = args[0]
 			totals, err := pipeline.Batch(c.Context(), job)

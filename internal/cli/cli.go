@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"strings"
 	"syscall"
@@ -23,6 +22,7 @@ import (
 	"github.com/hindgain/hindgain/internal/config"
 	"github.com/hindgain/hindgain/internal/progress"
 	"github.com/hindgain/hindgain/internal/version"
+	"github.com/hindgain/hindgain/internal/words"
 	"github.com/hindgain/hindgain/summary"
 )
 
@@ -33,6 +33,7 @@ type app struct {
 	log         zerolog.Logger
 	bar         *bar
 	running     bool // the flags and arguments were accepted
+	told        bool // the terminal already shows the refusal
 }
 
 // Main runs the program called name (collect, fit, deploy or hindgain) on
@@ -54,6 +55,7 @@ func Main(name string) {
 	case ctx.Err() != nil:
 		code = 130
 		a.log.Error().Msg("interrupted; no output was left half-written")
+	case a.told:
 	case !a.running:
 		code = 2
 		a.log.Error().Msgf("%s; see `%s --help`", strings.Join(strings.Fields(err.Error()), " "), command.CommandPath())
@@ -63,6 +65,8 @@ func Main(name string) {
 	runtime.KeepAlive(ballast)
 	os.Exit(code)
 }
+
+func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
 func exitCode(err error) int {
 	switch {
@@ -86,7 +90,7 @@ func (a *app) root(name string) *cobra.Command {
 	flags.BoolVarP(&a.quiet, "quiet", "q", false, "print nothing but errors (and --json)")
 	flags.IntVarP(&a.jobs, "jobs", "j", 0, "cores to use; never changes a result (default all)")
 	root.PersistentPreRunE = func(c *cobra.Command, _ []string) error {
-		if err := c.ValidateRequiredFlags(); err != nil {
+		if err := missingFlag(c); err != nil {
 			return err
 		}
 		if a.jobs < 0 {
@@ -96,7 +100,7 @@ func (a *app) root(name string) *cobra.Command {
 		runtime.GOMAXPROCS(min(a.jobs, 4*runtime.NumCPU()))
 		if a.quiet {
 			a.log = a.log.Level(zerolog.ErrorLevel)
-		} else if term.IsTerminal(int(os.Stderr.Fd())) {
+		} else if isTerminal(os.Stderr) {
 			c.SetContext(progress.With(c.Context(), a.bar.show))
 		}
 		return nil
@@ -104,21 +108,16 @@ func (a *app) root(name string) *cobra.Command {
 	return root
 }
 
-// group returns a command that only holds others.
-func group(use, short, example string, commands ...*cobra.Command) *cobra.Command {
-	c := &cobra.Command{Use: use, Short: short, Example: example, Args: cobra.NoArgs, RunE: func(c *cobra.Command, _ []string) error { return c.Help() }}
-	c.AddCommand(commands...)
-	return c
-}
-
 func (a *app) hindgain() *cobra.Command {
-	return group("hindgain", "Learn flight-control gains offline from recorded data", `  hindgain tune flight.ulg -o out
+	root := group("hindgain", "Learn flight-control gains offline from recorded data", `  hindgain tune flight.ulg -o out
 
   hindgain init wing-lateral
   hindgain collect sim problem.yaml --plant plant.yaml -o run.parquet
   hindgain fit run.parquet -o gains.json
   hindgain deploy validate gains.json --plant plant.yaml -o report.json --html report.html`,
 		a.collect(), a.fit(), a.deploy(), a.tune(), a.batch(), a.init(), a.schema())
+	prefixExamples(root)
+	return root
 }
 
 func (a *app) collect() *cobra.Command {
@@ -130,18 +129,6 @@ func (a *app) collect() *cobra.Command {
 func (a *app) deploy() *cobra.Command {
 	return group("deploy", "Validate, adapt and export gains", `  deploy validate gains.json --plant plant.yaml -o report.json
   deploy export gains.json --report report.json --format c -o controller.h`, a.validate(), a.adapt(), a.export())
-}
-
-// outputFlag adds the required -o flag.
-func outputFlag(c *cobra.Command, path *string, usage string) {
-	c.Flags().StringVarP(path, "out", "o", "", usage)
-	required(c, "out")
-}
-
-func required(c *cobra.Command, flags ...string) {
-	for _, name := range flags {
-		cobra.CheckErr(c.MarkFlagRequired(name))
-	}
 }
 
 // show prints a result, as JSON or as text, and passes err on. A result may
@@ -156,17 +143,15 @@ func show[T any](a *app, result *T, err error, text func(io.Writer, *T)) error {
 	}
 	if !a.quiet {
 		text(os.Stdout, result)
+		a.told = errors.Is(err, fault.ErrData) && isTerminal(os.Stdout) && isTerminal(os.Stderr)
 	}
 	return err
 }
 
-// plainWord matches what a shell takes as it stands.
-var plainWord = regexp.MustCompile(`^[\w./=:,+-]+$`)
-
 // commandLine returns how the program was called, without the folders of its
 // files, which say more about the user than about the result.
 func commandLine() string {
-	words := make([]string, len(os.Args))
+	quoted := make([]string, len(os.Args))
 	for i, word := range os.Args {
 		flag, path, _ := strings.Cut(word, "=")
 		if filepath.IsAbs(word) || i == 0 {
@@ -174,9 +159,7 @@ func commandLine() string {
 		} else if filepath.IsAbs(path) {
 			word = flag + "=" + filepath.Base(path)
 		}
-		if words[i] = word; !plainWord.MatchString(word) {
-			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
+		quoted[i] = words.Shell(word)
 	}
-	return strings.Join(words, " ")
+	return strings.Join(quoted, " ")
 }

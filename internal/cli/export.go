@@ -19,7 +19,7 @@ func (a *app) export() *cobra.Command {
 		Long:  "Write validated gains as a C header or an autopilot's parameters. Unless the report passed, and was\nmade for this very gain file, nothing is written and the exit code is 4.",
 		Example: `  deploy export gains.json --report report.json --format c -o controller.h
   deploy export gains.json --report report.json --format px4 -o tuned.params`,
-		Args: cobra.ExactArgs(1),
+		Args: takes(cobra.ExactArgs(1)),
 		RunE: func(c *cobra.Command, args []string) error {
 			job.Gains = args[0]
 			exported, err := pipeline.Export(c.Context(), job)
@@ -44,7 +44,7 @@ func writeExported(w io.Writer, e *pipeline.Exported) {
 		fmt.Fprintf(w, "Call %[1]s_self_test() and %[1]s_reset(&s) once, then %[1]s_step(&s, u, x, ref) at every step.\n", e.Prefix)
 		return
 	}
-	fmt.Fprintln(w, "Loading it should change:")
+	fmt.Fprintln(w, "Loading", summary.Plain(e.Files[len(e.Files)-1]), "should change:")
 	for _, p := range e.Changes {
 		fmt.Fprintf(w, "  %-18s %.6g -> %.6g\n", summary.Plain(p.Name), p.Flown, p.Proposed)
 	}

@@ -20,7 +20,7 @@ func (a *app) fit() *cobra.Command {
 		Long:  "Learn gains from datasets. Data that cannot support a fit exit with code 3 and write no gains.\n\nMethods:",
 		Example: `  fit run.parquet -o gains.json
   fit monday.parquet tuesday.parquet --problem problem.yaml --method irl -o gains.json`,
-		Args: cobra.MinimumNArgs(1),
+		Args: takes(cobra.MinimumNArgs(1)),
 		RunE: func(c *cobra.Command, args []string) error {
 			job.Data = args
 			gains, err := pipeline.Fit(c.Context(), job)

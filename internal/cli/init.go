@@ -26,7 +26,7 @@ func (a *app) init() *cobra.Command {
 		Short:     "Write a commented problem to edit",
 		Long:      "Write a commented problem to edit. No file is ever overwritten.\n\nExamples to start from:\n" + catalogue,
 		Example:   "  hindgain init wing-lateral\n  hindgain init --from rig.csv",
-		Args:      cobra.MaximumNArgs(1),
+		Args:      takes(cobra.MaximumNArgs(1)),
 		ValidArgs: names,
 		RunE: func(c *cobra.Command, args []string) error {
 			if list {

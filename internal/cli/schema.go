@@ -15,7 +15,7 @@ func (a *app) schema() *cobra.Command {
 		Use:       "schema " + strings.Join(schema.Names(), "|"),
 		Short:     "Print the JSON Schema of a problem, plant or gain file",
 		Example:   "  hindgain schema problem > problem.schema.json",
-		Args:      cobra.ExactArgs(1),
+		Args:      takes(cobra.ExactArgs(1)),
 		ValidArgs: schema.Names(),
 		RunE: func(_ *cobra.Command, args []string) error {
 			s, err := schema.For(args[0])

@@ -21,7 +21,7 @@ refused (exit code 3, or 4 if validation refused one); and, if a gain changes,
 tuned.params and restore.params (ArduPilot: .param).`,
 		Example: `  hindgain tune flight.ulg -o out
   hindgain tune monday.bin tuesday.bin -o out`,
-		Args: cobra.MinimumNArgs(1),
+		Args: takes(cobra.MinimumNArgs(1)),
 		RunE: func(c *cobra.Command, args []string) error {
 			job.Logs, job.Command = args, commandLine()
 			report, err := pipeline.Tune(c.Context(), job)
