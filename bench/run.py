@@ -119,9 +119,10 @@ def imports(work: Path) -> None:
     header(*PEER_COLUMNS)
     out = work / "run.parquet"
     for kind, log in (("ULog", work / "big.ulg"), ("DataFlash", work / "big.bin")):
-        once([SYNTHLOG, "-format", kind.lower(), "-mb", 500, "-ballast", 8, "-o", log])
-        versus(f"{kind} import, 500 MB", ours("collect", "log", log, out), "`md5sum`", best(["md5sum", log]))
-        remove(log)
+        for ballast, mix in ((8, ""), (0, ", loop records alone")):
+            once([SYNTHLOG, "-format", kind.lower(), "-mb", 500, "-ballast", ballast, "-o", log])
+            versus(f"{kind} import, 500 MB{mix}", ours("collect", "log", log, out), "`md5sum`", best(["md5sum", log]))
+            remove(log)
     table = work / "big.csv"
     fly(WING, 1900, out)
     once(script("import_csv.py", "write", out, table))
