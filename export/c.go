@@ -55,7 +55,8 @@ func C(w io.Writer, g *controllers.Gains, h Header) error {
 		return err
 	}
 	// Weights changed by hand, and then validated, leave the file's vectors behind.
-	if g = new(*g); !reproduces(policy, g.Vectors) {
+	g = new(*g)
+	if !reproduces(policy, g.Vectors) {
 		if err := g.Describe(); err != nil {
 			return err
 		}
@@ -86,7 +87,8 @@ func reproduces(p controllers.Policy, vectors []controllers.Vector) bool {
 	const roundoff = 1e-9
 	for _, v := range vectors {
 		u := make([]float64, len(v.U))
-		if p.Act(u, v.X, v.Ref); !slices.EqualFunc(u, v.U, func(a, b float64) bool { return math.Abs(a-b) <= roundoff*math.Abs(a) }) {
+		p.Act(u, v.X, v.Ref)
+		if !slices.EqualFunc(u, v.U, func(a, b float64) bool { return math.Abs(a-b) <= roundoff*math.Abs(a) }) {
 			return false
 		}
 	}

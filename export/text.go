@@ -27,7 +27,8 @@ func signals(names, units []string) []signal {
 		for taken[constant] {
 			constant = strings.TrimPrefix(fmt.Sprintf("%s_%d", constant, i), "_")
 		}
-		if taken[constant] = true; i < len(units) && units[i] != "" {
+		taken[constant] = true
+		if i < len(units) && units[i] != "" {
 			name += ", in " + units[i]
 		}
 		list[i] = signal{constant, name}

@@ -86,7 +86,8 @@ func OfTune(r *validate.Report) Result {
 			axis.Model, axis.Margin, axis.Params = found.Model, found.Proposed.Margin, found.Params
 			axis.GainError, axis.LateError = (high.Gain-low.Gain)/deviations, max(high.Lag-low.Lag, high.Delay-low.Delay)/deviations
 		}
-		if result.Axes = append(result.Axes, axis); found.Verdict == controllers.Tuned {
+		result.Axes = append(result.Axes, axis)
+		if found.Verdict == controllers.Tuned {
 			result.Verdict = Tuned
 		}
 	}

@@ -34,7 +34,8 @@ type Totals struct {
 func (s *Summary) Totals(files []string) *Totals {
 	t := &Totals{Logs: len(s.Logs), Verdicts: map[string]int{}, Vehicles: len(s.Vehicles), Drift: []string{}, Files: files}
 	for _, log := range s.Logs {
-		if t.Verdicts[log.Verdict]++; log.Reused {
+		t.Verdicts[log.Verdict]++
+		if log.Reused {
 			t.Reused++
 		}
 	}
@@ -85,7 +86,8 @@ func (s *Summary) Table() *Table {
 }
 
 func (t *Table) setAxis(prefix string, row int, a Axis) {
-	if t.setText(prefix+"verdict", row, a.Verdict); a.Model == nil {
+	t.setText(prefix+"verdict", row, a.Verdict)
+	if a.Model == nil {
 		return
 	}
 	t.setNumber(prefix+"model_gain", row, a.Model.Gain)

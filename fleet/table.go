@@ -124,7 +124,8 @@ func (c *column) write(chunk file.ColumnChunkWriter, rows int) (err error) {
 		if !c.present(row) {
 			continue
 		}
-		if levels[row] = 1; c.text != nil {
+		levels[row] = 1
+		if c.text != nil {
 			text = append(text, parquet.ByteArray(c.text[row]))
 		} else {
 			numbers = append(numbers, c.numbers[row])

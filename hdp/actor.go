@@ -21,7 +21,8 @@ type hold struct {
 
 // clip limits input i, asked for at the terms f.
 func (l *law) clip(asked float32, f []float32, i int) (u float32, h hold) {
-	if u = asked; l.previousAt >= 0 {
+	u = asked
+	if l.previousAt >= 0 {
 		if lo := f[l.previousAt+i] - l.step[i]; u < lo {
 			u, h = lo, hold{-1, true}
 		} else if hi := f[l.previousAt+i] + l.step[i]; u > hi {
@@ -110,7 +111,8 @@ func (a *actor) costate(g nn.Matrix) nn.Matrix {
 func (a *actor) prepare(g nn.Matrix, weights []float32) {
 	for r, at := 0, 0; r < g.Rows; r++ {
 		for _, slope := range g.Row(r)[a.f.Cols:] {
-			if a.free.Data[at] = weights[r] * slope; slope*a.holds[at].side < 0 {
+			a.free.Data[at] = weights[r] * slope
+			if slope*a.holds[at].side < 0 {
 				a.free.Data[at] = 0
 			}
 			at++

@@ -42,7 +42,8 @@ func (d *dynamics) newPredictor(rows int) *predictor {
 }
 
 func (p *predictor) predict(next, w nn.Matrix) {
-	if kernel.Mul(next, w, p.linear.forward); p.bend != nil {
+	kernel.Mul(next, w, p.linear.forward)
+	if p.bend != nil {
 		kernel.Mul(p.seen, w, p.in.forward)
 		kernel.MulAdd(next, next, p.pass.Forward(p.seen), p.out.forward)
 	}
@@ -51,7 +52,8 @@ func (p *predictor) predict(next, w nn.Matrix) {
 // pull adds to slope the gradient in the points of the last prediction, given
 // the gradient in its result.
 func (p *predictor) pull(slope, gradient nn.Matrix) {
-	if kernel.MulAdd(slope, slope, gradient, p.linear.back); p.bend != nil {
+	kernel.MulAdd(slope, slope, gradient, p.linear.back)
+	if p.bend != nil {
 		kernel.Mul(p.seed, gradient, p.out.back)
 		kernel.MulAdd(slope, slope, p.pass.Backward(p.seed), p.in.back)
 	}

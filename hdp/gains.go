@@ -31,7 +31,8 @@ func (t *trainer) gains() *controllers.Gains {
 				layer.B[i], nextRest[i] = float64(b[i]), math.Tanh(float64(b[i]))
 			}
 			for j := range row {
-				if layer.B[i] -= row[j] * rest[j]; l == 0 {
+				layer.B[i] -= row[j] * rest[j]
+				if l == 0 {
 					row[j] /= t.scale[j]
 				}
 			}

@@ -93,7 +93,8 @@ func (l *layout) layReference() {
 		for range l.steps() + 1 {
 			path(ref)
 			for i, v := range ref {
-				if sizes[i] = max(sizes[i], math.Abs(v)); draw == 0 {
+				sizes[i] = max(sizes[i], math.Abs(v))
+				if draw == 0 {
 					travel[i] += math.Abs(v-before[i]) / (float64(l.steps()) * l.dt)
 				}
 			}
@@ -207,7 +208,8 @@ func (l *layout) baseline() (*mat.Dense, error) {
 		if loop.D != 0 && (rate < 0 || loop.FilterHz != 0) || loop.IMax != 0 {
 			return nil, fault.Key(fmt.Sprintf("baseline.pid[%d]", i), "a network can add to or imitate only a plain loop; name its rate state, and leave out filter_hz and i_max")
 		}
-		if row[state] += loop.P; loop.I != 0 {
+		row[state] += loop.P
+		if loop.I != 0 {
 			row[l.integralAt+slices.Index(l.integrated, state)] += loop.I
 		}
 		if rate >= 0 {

@@ -78,7 +78,8 @@ func fromInputs(a, b *mat.Dense, n, least int, faded float64) (theta *mat.Dense,
 			return nil, 0
 		}
 		for limit := faded * mat.Norm(reach, 2); len(effects) == 0 || mat.Norm(reach, 2) > limit; reach = lti.Product(reach, own) {
-			if effects = append(effects, lti.Product(reach, driven)); len(effects) > maxLags {
+			effects = append(effects, lti.Product(reach, driven))
+			if len(effects) > maxLags {
 				return nil, 0
 			}
 		}
@@ -124,7 +125,8 @@ func fromHistory(a, b *mat.Dense, n, stateLags, inputLags int) *mat.Dense {
 	theta := lti.Product(shortestSolution(lti.Product(weights, seen).T(), next.T()).T(), weights)
 	miss := lti.Product(theta, seen)
 	const roundoff = 1e-9
-	if miss.Sub(miss, next); mat.Norm(miss, 2) > roundoff*mat.Norm(next, 2) {
+	miss.Sub(miss, next)
+	if mat.Norm(miss, 2) > roundoff*mat.Norm(next, 2) {
 		return nil
 	}
 	return theta

@@ -34,7 +34,8 @@ func (q *quadraticProblem) iterate(ctx context.Context, stage, fixed *mat.Dense)
 		next := mat.DenseCopyOf(lti.Symmetric(lti.Product(point.T(), s, point)))
 		p.Sub(p, next)
 		change := mat.Norm(p, 2)
-		if p = next; !lti.Finite(p) {
+		p = next
+		if !lti.Finite(p) {
 			break
 		} else if change <= settled*mat.Norm(p, 2) {
 			return quadratic{k, p, q.foresee(p)}, nil

@@ -34,7 +34,8 @@ func (l *layout) record(ctx context.Context, src dataset.Source) (*replay, error
 	row, most, depth := make([]float64, r.width()), replayValues/r.width(), (l.refAt-l.inputsAt)/l.m
 	var seen, age int64
 	return r, src.Scan(ctx, func(e *dataset.Episode) error {
-		if r.transitions += int64(e.Len()); !e.Continues {
+		r.transitions += int64(e.Len())
+		if !e.Continues {
 			age = 0
 			r.episodes++
 		}
@@ -50,10 +51,12 @@ func (l *layout) record(ctx context.Context, src dataset.Source) (*replay, error
 			for i, u := range e.U {
 				row[l.refAt+i] = u[k] - l.trim[i]
 			}
-			if age++; age <= int64(depth) {
+			age++
+			if age <= int64(depth) {
 				continue // its history is not known yet
 			}
-			if seen++; seen <= int64(most) {
+			seen++
+			if seen <= int64(most) {
 				r.values = append(r.values, row...)
 			} else if i := rng.Int64N(seen); i < int64(most) {
 				copy(r.row(int(i)), row)
@@ -81,7 +84,8 @@ func (l *layout) command(f []float64, rng *rand.Rand) {
 	const reach = 3
 	size := func() float64 { v := 2*rng.Float64() - 1; return reach * v * v * v }
 	for j, t := range l.tracked {
-		if f[l.refAt+j] = t.size * size(); !t.slope {
+		f[l.refAt+j] = t.size * size()
+		if !t.slope {
 			f[l.refAt+j] += f[t.state]
 		}
 	}

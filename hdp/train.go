@@ -37,7 +37,8 @@ func bestOf(results []result) (best int) {
 	const tie = 1.02
 	least := results[0].Cost
 	for i, r := range results {
-		if least = min(least, r.Cost); r.Cost <= min(tie*least, results[0].Cost) {
+		least = min(least, r.Cost)
+		if r.Cost <= min(tie*least, results[0].Cost) {
 			best = i
 		}
 	}
@@ -61,7 +62,8 @@ func (t *trainer) train(ctx context.Context, c course) (*controllers.Gains, erro
 		if err != nil {
 			return nil, err
 		}
-		if state.Results = append(state.Results, result{score, problem.Float(loss)}); bestOf(state.Results) == round {
+		state.Results = append(state.Results, result{score, problem.Float(loss)})
+		if bestOf(state.Results) == round {
 			state.Best = slices.Clone(t.actor.net.Weights)
 		}
 		if err := t.save(c, state); err != nil {

@@ -216,7 +216,8 @@ func (t *trainer) newLaw(optimal *mat.Dense, lens nn.Matrix) (*law, error) {
 			return nil, err
 		}
 		baseline.Apply(func(i, j int, v float64) float64 { return -v * t.scale[j] / t.scale[t.d+i] }, baseline)
-		if t.teacher = single(baseline.T()); t.options.Linear == problem.LinearBaseline {
+		t.teacher = single(baseline.T())
+		if t.options.Linear == problem.LinearBaseline {
 			k = baseline
 		}
 	}
@@ -230,7 +231,8 @@ func (t *trainer) newLaw(optimal *mat.Dense, lens nn.Matrix) (*law, error) {
 	}
 	for i, scale := range t.scale[t.d:] {
 		lo, hi, rate := t.spec.Limits.At(i)
-		if lo, hi = (lo-t.trim[i])/scale, (hi-t.trim[i])/scale; !(lo <= 0 && 0 <= hi) {
+		lo, hi = (lo-t.trim[i])/scale, (hi-t.trim[i])/scale
+		if !(lo <= 0 && 0 <= hi) {
 			return nil, fault.Data("holding the plant at rest takes %s = %g, which is outside its limits; check limits and the model's offset", t.spec.Inputs[i], t.trim[i])
 		}
 		// The network must be able to overrule the optimal gain, even where that

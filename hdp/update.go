@@ -102,7 +102,8 @@ func (t *trainer) update(rng *rand.Rand, actorRate, criticRate float64) float32 
 	}
 	// Two large networks overflow the processor's cache, so the one that went
 	// last, and is still there, goes first. The order does not change the result.
-	if t.actorFirst = !t.actorFirst; t.actorFirst {
+	t.actorFirst = !t.actorFirst
+	if t.actorFirst {
 		t.improve(actorRate)
 	}
 	pass, loss := t.critic.prepare(t.judged, t.targets, costate, t.weights)
@@ -188,7 +189,8 @@ func (t *trainer) recorded(rng *rand.Rand) []float64 {
 func (t *trainer) transition(rng *rand.Rand) (w, next []float64) {
 	t.advance(t.following, t.point, t.recorded(rng))
 	for i, scale := range t.scale {
-		if t.point[i] /= scale; i < t.d {
+		t.point[i] /= scale
+		if i < t.d {
 			t.following[i] /= scale
 		}
 	}

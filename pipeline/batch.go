@@ -13,6 +13,7 @@ import (
 	"github.com/hindgain/hindgain/internal/parallel"
 	"github.com/hindgain/hindgain/internal/progress"
 	"github.com/hindgain/hindgain/internal/version"
+	"github.com/hindgain/hindgain/internal/words"
 	"github.com/hindgain/hindgain/problem"
 )
 
@@ -61,7 +62,11 @@ func Batch(ctx context.Context, j BatchJob) (*fleet.Totals, error) {
 	outputs := []output{{files[0], table.WriteCSV}, {files[1], table.WriteParquet}}
 	if j.Shard == "" {
 		links := []string{filepath.Base(files[0]), filepath.Base(files[1])}
-		outputs = append(outputs, output{files[2], func(w io.Writer) error { return s.WriteIndex(w, links, b.command()) }})
+		command := b.command()
+		if j.Group != "" {
+			command += " --group " + words.Shell(j.Group)
+		}
+		outputs = append(outputs, output{files[2], func(w io.Writer) error { return s.WriteIndex(w, links, command) }})
 	}
 	return s.Totals(files), replace(ctx, outputs...)
 }
@@ -79,7 +84,8 @@ func (b *batch) prepare() (names []string, err error) {
 	if b.group, err = regexp.Compile(b.Group); err != nil {
 		return nil, fault.Input("--group is not a regular expression: %v; try one such as '^([^/]+)/' for the first folder's name", err)
 	}
-	if b.shards = 1; b.Shard != "" {
+	b.shards = 1
+	if b.Shard != "" {
 		_, err := fmt.Sscanf(b.Shard+"\n", "%d/%d\n", &b.shard, &b.shards)
 		if err != nil || b.shards < 1 || b.shard < 0 || b.shard > b.shards {
 			return nil, fault.Input("--shard is %q; give i/n, such as 3/8, with i running from 0 to n-1 or from 1 to n", b.Shard)
@@ -131,13 +137,17 @@ func (b *batch) summaryFiles() []string {
 	return []string{stem + ".csv", stem + ".parquet"}
 }
 
-// command is what a page shows: only the flags that shape the result.
+// command is what a log's page shows: only the flags that shape its result.
 func (b *batch) command() string {
 	text := "hindgain batch FOLDER"
-	for _, flag := range [][3]string{{b.Problem, "problem", "FILE"}, {b.Plant, "plant", "FILE"}, {b.Method, "method", b.Method}} {
-		if flag[0] != "" {
-			text += " --" + flag[1] + " " + flag[2]
-		}
+	if b.Problem != "" {
+		text += " --problem FILE"
+	}
+	if b.Plant != "" {
+		text += " --plant FILE"
+	}
+	if b.Method != "" {
+		text += " --method " + b.Method
 	}
 	return fmt.Sprintf("%s --seed %d", text, b.Seed)
 }

@@ -149,7 +149,8 @@ func copyFile(w io.Writer, path string) error {
 // withoutFolders makes a message the same wherever the batch ran.
 func (b *batch) withoutFolders(message string) string {
 	for _, dir := range []string{b.Out, b.Folder} {
-		if dir = filepath.Clean(dir); dir != "." {
+		dir = filepath.Clean(dir)
+		if dir != "." {
 			message = strings.ReplaceAll(message, dir+string(filepath.Separator), "")
 		}
 	}

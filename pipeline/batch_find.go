@@ -83,7 +83,8 @@ func (s *search) walk(sub string) error {
 				return err
 			}
 		case slices.Contains(s.kinds, strings.ToLower(path.Ext(name))):
-			if s.names = append(s.names, name); len(s.names) > maxBatch {
+			s.names = append(s.names, name)
+			if len(s.names) > maxBatch {
 				return fault.Input("%s holds over %d logs, the limit for one batch; run its subfolders separately", s.Folder, maxBatch)
 			}
 		}

@@ -37,7 +37,8 @@ type Exported struct {
 // Export writes gains for use elsewhere. It returns a [fault.ErrGate] unless the
 // report passed and was made for that very gain file.
 func Export(ctx context.Context, j ExportJob) (*Exported, error) {
-	if j.Format = strings.ToLower(j.Format); !slices.Contains(ExportFormats(), j.Format) {
+	j.Format = strings.ToLower(j.Format)
+	if !slices.Contains(ExportFormats(), j.Format) {
 		return nil, fault.Input("there is no format %q; give --format %s", j.Format, strings.Join(ExportFormats(), ", "))
 	}
 	if err := guard([]string{j.Out}, j.Gains, j.Report); err != nil {

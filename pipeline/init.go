@@ -42,7 +42,8 @@ func Examples() (examples []Example) {
 			if !ok {
 				break
 			}
-			if comment = strings.TrimSpace(comment); strings.HasPrefix(comment, "hindgain ") {
+			comment = strings.TrimSpace(comment)
+			if strings.HasPrefix(comment, "hindgain ") {
 				e.commands = append(e.commands, comment)
 			} else {
 				e.About += comment + " "
@@ -137,7 +138,8 @@ func draft(ctx context.Context, j InitJob) (*Started, error) {
 
 // shellWord quotes a path for a command that the user may paste.
 func shellWord(path string) string {
-	if path = filepath.ToSlash(path); strings.HasPrefix(path, "-") {
+	path = filepath.ToSlash(path)
+	if strings.HasPrefix(path, "-") {
 		path = "./" + path
 	}
 	return words.Shell(path)

@@ -178,7 +178,8 @@ func (t tuned) axis(s *section, a validate.Axis) {
 		axisFigures(s, a)
 		responses(s, a)
 	}
-	if identification(s, a); a.Model != nil {
+	identification(s, a)
+	if a.Model != nil {
 		model(s, a)
 	}
 	s.table("Checks", "", gateTable(a.Checks))

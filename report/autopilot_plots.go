@@ -25,7 +25,8 @@ func compared(a validate.Axis, x, y chart.Axis, of func(curves) (x, y []float64)
 			}
 		}
 	}
-	if add("flown", before, a.Flown); a.Verdict == controllers.Tuned {
+	add("flown", before, a.Flown)
+	if a.Verdict == controllers.Tuned {
 		add("proposed", after, a.Proposed)
 	}
 	if c.Series != nil {

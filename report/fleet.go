@@ -93,15 +93,12 @@ func WriteFleet(w io.Writer, f Fleet) error {
 		d.Tiles = append(d.Tiles, tile{verdict, fmt.Sprint(verdicts[verdict]), percent(float64(verdicts[verdict])/float64(len(f.Logs))) + " of logs", toneOf(verdict)})
 	}
 	vehicles := slices.Clone(f.Vehicles)
-	slices.SortStableFunc(vehicles, func(a, b FleetVehicle) int { return min(len(b.Drift), 1) - min(len(a.Drift), 1) })
-	drifted := 0
-	for drifted < len(vehicles) && len(vehicles[drifted].Drift) > 0 {
-		drifted++
-	}
+	drifted := toFront(vehicles, func(v FleetVehicle) bool { return len(v.Drift) > 0 })
 	if drifted > 0 {
 		d.Verdict += fmt.Sprintf("; inspect %s that changed between flights", words.Count(drifted, "vehicle"))
 	}
-	if d.Verdict += "."; usable == 0 {
+	d.Verdict += "."
+	if usable == 0 {
 		d.Tone = bad
 	} else if drifted > 0 || usable < len(f.Logs) {
 		d.Tone = caution
@@ -216,7 +213,8 @@ func trends(s *section, vehicles []FleetVehicle, flights map[string][]*FleetLog)
 						line.X, line.Y = append(line.X, float64(i+1)), append(line.Y, figure(a, first))
 					}
 				}
-				if c.Series = append(c.Series, line); len(line.X) <= 40 {
+				c.Series = append(c.Series, line)
+				if len(line.X) <= 40 {
 					c.Series = append(c.Series, chart.Series{Class: line.Class, Kind: chart.Dots, X: line.X, Y: line.Y})
 				}
 			}

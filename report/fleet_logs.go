@@ -24,7 +24,8 @@ func listLogs(s *section, logs []FleetLog) {
 	rows, room, columns := map[int][]cell{}, listBytes, 3
 	for _, i := range order {
 		row := logRow(logs[i])
-		if room -= weight(row); room < 0 {
+		room -= weight(row)
+		if room < 0 {
 			break
 		}
 		rows[i], columns = row, max(columns, len(row))
@@ -61,7 +62,8 @@ func weight(row []cell) (bytes int) {
 
 func logRow(l FleetLog) []cell {
 	name := link(l.Name, l.Link)
-	if name.Note = clip(l.Vehicle, mostText); !l.Date.IsZero() {
+	name.Note = clip(l.Vehicle, mostText)
+	if !l.Date.IsZero() {
 		name.Note = strings.TrimSpace(name.Note + "\n" + l.Date.UTC().Format("2006-01-02 15:04 UTC"))
 	}
 	row := []cell{name, verdictCell(l.Verdict)}

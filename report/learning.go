@@ -47,12 +47,14 @@ func learningCurves(s *section, all []controllers.Curve) {
 		if floats.EqualApprox(y, previous, 1e-9) {
 			continue
 		}
-		if previous = y; !finite(floats.Sum(y)) {
+		previous = y
+		if !finite(floats.Sum(y)) {
 			gaps = "A gap is a value that was not finite, such as the cost of an unstable policy."
 		}
 		line := chart.Series{Class: after, X: c.X, Y: y}
 		plot := chart.Chart{X: chart.Axis{Label: clip(c.Per, 40) + " (count)", Whole: true}, Y: chart.Axis{Label: label, Log: spansDecades(y)}, Series: []chart.Series{line}}
-		if line.Kind = chart.Dots; len(y) <= 30 {
+		if len(y) <= 30 {
+			line.Kind = chart.Dots
 			plot.Series = append(plot.Series, line)
 		}
 		charts = append(charts, plot)
@@ -116,7 +118,8 @@ func (l learned) weights(s *section, whole []controllers.Iterate) {
 			})
 			c.Series = append(c.Series, line)
 		}
-		if charts = append(charts, c); len(final) > mostLines {
+		charts = append(charts, c)
+		if len(final) > mostLines {
 			text = fmt.Sprintf("A line for each weight, up to the %d largest in a plot.", mostLines)
 		}
 	}
@@ -139,7 +142,8 @@ func (l learned) weights(s *section, whole []controllers.Iterate) {
 	var first, trail [][2]float64
 	const snapshots = 40
 	for i := 0; i < len(history); i += 1 + len(history)/snapshots {
-		if trail = append(trail, history[i].Poles...); first == nil {
+		trail = append(trail, history[i].Poles...)
+		if first == nil {
 			first = history[i].Poles
 		}
 	}

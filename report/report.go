@@ -84,7 +84,8 @@ func gateTable(gates []validate.Gate) table {
 // madeBy starts a table of provenance. An empty release means this build.
 func madeBy(release, command string) table {
 	t := table{Class: "prose"}
-	if t.row("Hindgain", cmp.Or(release, version.Version)); command != "" {
+	t.row("Hindgain", cmp.Or(release, version.Version))
+	if command != "" {
 		t.row("command", clip(command, 4000))
 	}
 	return t

@@ -37,7 +37,8 @@ func (s *section) costs(what, unit string, contenders []contender) {
 	if theirs := contenders[0]; len(contenders) == 2 && len(theirs.Costs) == len(ours.Costs) {
 		ratios, wins := make([]float64, len(ours.Costs)), 0
 		for i, cost := range ours.Costs {
-			if ratios[i] = cost / theirs.Costs[i]; cost < theirs.Costs[i] {
+			ratios[i] = cost / theirs.Costs[i]
+			if cost < theirs.Costs[i] {
 				wins++
 			}
 		}

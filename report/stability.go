@@ -38,7 +38,8 @@ func planes(sets []chart.Series, dt float64) []chart.Chart {
 				set.X, set.Y, speeds = append(set.X, real(p)), append(set.Y, imag(p)), append(speeds, -real(p))
 			}
 		}
-		if continuous = append(continuous, set); len(set.X) > 0 {
+		continuous = append(continuous, set)
+		if len(set.X) > 0 {
 			slow = max(slow, -slices.Max(set.X))
 		}
 	}

@@ -60,7 +60,7 @@ func (s *section) timelines(spans []problem.Span, above func(source string, cloc
 func newTimeline(spans []problem.Span) (*timeline, chart.Axis) {
 	const mostLanes = 12
 	byReason := groups(spans, func(s problem.Span) string { return s.Dropped })
-	slices.SortStableFunc(byReason, func(a, b []problem.Span) int { return min(len(a[0].Dropped), 1) - min(len(b[0].Dropped), 1) })
+	toFront(byReason, func(parts []problem.Span) bool { return parts[0].Dropped == "" })
 	if len(byReason) > mostLanes {
 		rest := slices.Concat(byReason[mostLanes-1:]...)
 		rest[0].Dropped = "other reasons"

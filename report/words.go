@@ -87,6 +87,14 @@ func largest(n, most int, size func(i int) float64) []int {
 	return indices
 }
 
+// toFront moves the entries that pass a test to the front, keeping the order of
+// both parts, and returns how many there are.
+func toFront[T any](list []T, test func(T) bool) int {
+	front := slices.DeleteFunc(slices.Clone(list), func(v T) bool { return !test(v) })
+	copy(list, append(front, slices.DeleteFunc(slices.Clone(list), test)...))
+	return len(front)
+}
+
 // entry returns list[i], or the zero value past its end: optional lists in a
 // gain file may be short.
 func entry[T any](list []T, i int) (v T) {

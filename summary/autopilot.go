@@ -46,7 +46,8 @@ func findings(w io.Writer, axes []controllers.Finding) {
 	models, params := table{{"model", "control power", "lag", "delay", "lead", "verified to", "flight", "excited by"}}, table{{"parameter", "flown", "proposed"}}
 	ms := func(seconds float64) string { return fmt.Sprintf("%.1f ms", 1e3*seconds) }
 	for _, a := range axes {
-		if line(w, "%-5s  %-7s  %s", a.Name, a.Verdict, a.Reason); a.Verdict == controllers.Refused {
+		line(w, "%-5s  %-7s  %s", a.Name, a.Verdict, a.Reason)
+		if a.Verdict == controllers.Refused {
 			continue
 		}
 		m := a.Model
@@ -60,7 +61,8 @@ func findings(w io.Writer, axes []controllers.Finding) {
 			}
 		}
 	}
-	if models.write(w); len(params) > 1 {
+	models.write(w)
+	if len(params) > 1 {
 		params.write(w)
 	}
 }

@@ -72,7 +72,8 @@ func loggedFlight(w io.Writer, f *autopilot.Flight) {
 		}
 		t.row(fmt.Sprintf("%.2f", s.From), fmt.Sprintf("%.2f", s.To), cmp.Or(s.Dropped, used))
 	}
-	if t.write(w); len(f.Timeline) > mostSpans {
+	t.write(w)
+	if len(f.Timeline) > mostSpans {
 		line(w, "and %d more spans (--json lists them)", len(f.Timeline)-mostSpans)
 	}
 }

@@ -42,10 +42,12 @@ func dialsFor(wrap *float64, columnUnit, stateUnit string, weight float64) (dial
 // follow on from the last. Across a gap any move is possible.
 func (d *dial) observe(v float64, gap bool) float64 {
 	move := v - d.last
-	if d.last = v; d.seen == 0 {
+	d.last = v
+	if d.seen == 0 {
 		d.low, d.high, move = v, v, 0
 	}
-	if d.seen++; v < d.low || v > d.high || d.seen == 1 {
+	d.seen++
+	if v < d.low || v > d.high || d.seen == 1 {
 		d.low, d.high = min(d.low, v), max(d.high, v)
 		const roundoff = 1.001
 		if d.low < -d.turn/2*roundoff || d.high > d.turn*roundoff || d.high-d.low > d.turn*roundoff {
@@ -67,7 +69,8 @@ func (d *dial) observe(v float64, gap bool) float64 {
 	if d.refuted {
 		return 0
 	}
-	if d.wrapped = d.wrapped || !gap && turns != 0; !d.wrapped && !d.stated {
+	d.wrapped = d.wrapped || !gap && turns != 0
+	if !d.wrapped && !d.stated {
 		return 0
 	}
 	return turns
@@ -79,7 +82,8 @@ func (d *dial) survey(v, step float64) {
 		return
 	}
 	const every = 16
-	if d.observe(v, !(step >= 0)); d.seen%every == 1 {
+	d.observe(v, !(step >= 0))
+	if d.seen%every == 1 {
 		north, east := math.Sincos(2 * math.Pi * v / d.turn)
 		d.east, d.north = d.east+east, d.north+north
 	}
@@ -114,12 +118,15 @@ func (d *dial) unwrap(values, time []float64, before, gap, home float64) {
 		if !present(v) {
 			continue
 		}
-		if d.turns += d.observe(v, !(time[k]-before <= gap)); math.IsNaN(before) {
-			if d.turns = 0; d.wraps() {
+		d.turns += d.observe(v, !(time[k]-before <= gap))
+		if math.IsNaN(before) {
+			d.turns = 0
+			if d.wraps() {
 				d.turns = math.Round((home - v) / d.turn)
 			}
 		}
-		if before = time[k]; d.turns != 0 {
+		before = time[k]
+		if d.turns != 0 {
 			values[k] += d.turns * d.turn
 		}
 	}

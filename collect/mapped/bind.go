@@ -24,6 +24,12 @@ const (
 	dither             // as an input
 )
 
+// overStep says whether the role's values belong to steps, not to instants.
+func (r role) overStep() bool { return r == input || r == dither }
+
+// partners pairs a role with the one that must share its unit.
+var partners = map[role]role{ref: state, dither: input}
+
 var prefixes = [...]string{state: "x_", ref: "ref_", input: "u_", dither: "dither_"}
 
 // signal is one column of the dataset: offset plus its weighted terms.
@@ -72,9 +78,9 @@ type recording struct {
 // bind finds the columns that the problem needs.
 func bind(t *table.Table, s problem.Spec) (*recording, error) {
 	r, c := &recording{table: t, mapping: s.Log}, columnsOf(t)
-	for role := range dither + 1 {
+	for _, role := range []role{state, ref, input, dither} {
 		names, units := s.States, s.StateUnits
-		if role >= input {
+		if role.overStep() {
 			names, units = s.Inputs, s.InputUnits
 		}
 		for i, name := range names {
@@ -147,7 +153,8 @@ func (r *recording) bindSignal(c columns, sig *signal) error {
 		if t.weight, err = r.conversion(t, key, source, unit); err != nil {
 			return err
 		}
-		if t.weight *= sum[name]; source.Scale != nil {
+		t.weight *= sum[name]
+		if source.Scale != nil {
 			t.weight *= *source.Scale
 		}
 		if sig.role == state {
@@ -169,7 +176,8 @@ func (r *recording) bindClock(c columns, signals []string) error {
 		return len(r.picks) - 1
 	}
 	i, _, err := c.find(cmp.Or(m.Episode, "episode_id"))
-	if r.episode = pick(i); err != nil {
+	r.episode = pick(i)
+	if err != nil {
 		return err
 	} else if i < 0 && m.Episode != "" {
 		return c.missing(m.Episode, "Correct log.episode in the problem file")
@@ -187,7 +195,8 @@ func (r *recording) bindClock(c columns, signals []string) error {
 	default:
 		i, unit, err = c.findClock(signals)
 	}
-	if r.time = pick(i); err != nil {
+	r.time = pick(i)
+	if err != nil {
 		return err
 	} else if i < 0 {
 		return c.missing(cmp.Or(m.Time.Column, "time"), "Name the clock in the problem file, as in log: {time: COLUMN}, or give log: {time: none, dt: SECONDS}")

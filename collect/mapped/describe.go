@@ -65,7 +65,8 @@ func Describe(ctx context.Context, t *table.Table) (*Outline, error) {
 		if k := &o.Columns[i]; k.count > 0 {
 			shift := k.sum / k.count
 			k.Spread = math.Sqrt(max(0, k.squares/k.count-shift*shift))
-			if k.RMS = math.Hypot(k.first+shift, k.Spread); k.RMS > 3*k.Spread && private.MatchString(k.Name) {
+			k.RMS = math.Hypot(k.first+shift, k.Spread)
+			if k.RMS > 3*k.Spread && private.MatchString(k.Name) {
 				k.Private, k.RMS, k.Spread = true, 0, 0
 			}
 		}
@@ -83,7 +84,8 @@ type sketcher struct {
 func (s *sketcher) add(time []float64, values [][]float64) error {
 	for _, t := range time {
 		if step := t - s.last; step > 0 {
-			if s.Seconds += step; len(s.steps) < surveyRows {
+			s.Seconds += step
+			if len(s.steps) < surveyRows {
 				s.steps = append(s.steps, step)
 			}
 		}
@@ -96,7 +98,8 @@ func (s *sketcher) add(time []float64, values [][]float64) error {
 			if !present(v) {
 				continue
 			}
-			if k.count++; k.count == 1 {
+			k.count++
+			if k.count == 1 {
 				k.first = v
 			}
 			k.sum, k.squares = k.sum+(v-k.first), k.squares+(v-k.first)*(v-k.first)

@@ -83,7 +83,8 @@ func choose(o *Outline) (states, inputs, references []choice, guessed bool) {
 	has := func(prefix string) bool {
 		return slices.ContainsFunc(o.Columns, func(k Sketch) bool { return strings.HasPrefix(fold(k.Name), prefix) })
 	}
-	if guessed = !has("x_") || !has("u_"); guessed && len(o.Columns) > maxGuessed {
+	guessed = !has("x_") || !has("u_")
+	if guessed && len(o.Columns) > maxGuessed {
 		return nil, nil, nil, true
 	}
 	for _, k := range o.Columns {

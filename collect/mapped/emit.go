@@ -66,7 +66,10 @@ func (g *grid) fill(n int) {
 		if columns == nil {
 			continue // another recording has no dither
 		}
-		dst := columns[s.index][:n+1-int(s.role/input)]
+		dst := columns[s.index][:n]
+		if !s.role.overStep() {
+			dst = dst[:n+1]
+		}
 		for i, l := range own {
 			values := g.scratch[:len(dst)]
 			if same[l.track] {
@@ -86,7 +89,7 @@ func (g *grid) fill(n int) {
 		if s.role == ref {
 			g.follow(dst, s.index)
 		}
-		g.unlink(dst, s.role < input)
+		g.unlink(dst, !s.role.overStep())
 	}
 }
 

@@ -53,7 +53,8 @@ func newGrid(r *recording, meta dataset.Meta, visit func(*dataset.Episode) error
 		for i := range t.dials {
 			l.homes = append(l.homes, t.dials[i].home())
 		}
-		if l.track.lanes, g.lanes = append(l.track.lanes, l), append(g.lanes, l); t == r.pacer {
+		l.track.lanes, g.lanes = append(l.track.lanes, l), append(g.lanes, l)
+		if t == r.pacer {
 			g.pacer = l
 		}
 		if !t.standing {
@@ -71,7 +72,8 @@ func (g *grid) add(time []float64, values [][]float64) error {
 		t.add(time, values)
 	}
 	g.ledger.saw(time[0], time[len(time)-1])
-	if g.newest, g.waiting = time[len(time)-1], g.waiting+len(time); g.waiting < max(dataset.BlockRows, len(g.pacer.track.time)/2) {
+	g.newest, g.waiting = time[len(time)-1], g.waiting+len(time)
+	if g.waiting < max(dataset.BlockRows, len(g.pacer.track.time)/2) {
 		return nil
 	}
 	horizon := g.newest - g.reach
@@ -134,7 +136,8 @@ func (g *grid) next(horizon float64) bool {
 		return false
 	}
 	linked := g.running && (g.free && g.runFree() || !g.free && g.runLocked())
-	if g.running = linked; !linked {
+	g.running = linked
+	if !linked {
 		if g.sample >= len(time) || time[g.sample] > horizon {
 			return false
 		}
@@ -149,7 +152,8 @@ func (g *grid) next(horizon float64) bool {
 func (g *grid) runLocked() bool {
 	t, want, i := g.pacer.track, g.instant+g.dt, g.sample
 	for i+1 < len(t.time) && t.time[i+1]-want <= math.Abs(t.time[i]-want) {
-		if i++; g.aligned && t.time[i] < want-t.period/2 && g.pacer.values[i] != g.pacer.values[i-1] {
+		i++
+		if g.aligned && t.time[i] < want-t.period/2 && g.pacer.values[i] != g.pacer.values[i-1] {
 			g.sample = i
 			return false
 		}
@@ -165,7 +169,8 @@ func (g *grid) runLocked() bool {
 		return false
 	}
 	// Misses that keep one sign mean that the rate has changed.
-	if g.drift = memory*g.drift + miss; math.Abs(g.drift) > adrift*g.dt+t.quantum {
+	g.drift = memory*g.drift + miss
+	if math.Abs(g.drift) > adrift*g.dt+t.quantum {
 		return g.bridge()
 	}
 	g.sample, g.instant = i, t.time[i]

@@ -41,7 +41,8 @@ func (l *ledger) saw(from, to float64) {
 
 // use records a block, which ends at the given time.
 func (l *ledger) use(e *dataset.Episode, end float64) {
-	if l.steps += int64(e.Len()); !e.Continues {
+	l.steps += int64(e.Len())
+	if !e.Continues {
 		l.drop(e.Time)
 		l.episodes++
 	}
@@ -55,7 +56,8 @@ func (l *ledger) drop(to float64) {
 	if to-l.covered < (1+moment)*l.dt {
 		return
 	}
-	if l.gaps++; l.gaps == 1 {
+	l.gaps++
+	if l.gaps == 1 {
 		l.firstGap = l.covered
 	}
 	l.lost += to - l.covered
@@ -73,7 +75,8 @@ func (l *ledger) skip(from, to float64) {
 }
 
 func (l *ledger) add(from, to float64, dropped string, extends bool) {
-	if l.full = l.full || !extends && len(l.spans) == maxSpans; l.full {
+	l.full = l.full || !extends && len(l.spans) == maxSpans
+	if l.full {
 		return
 	}
 	if extends {

@@ -110,7 +110,8 @@ func (c columns) missing(name, remedy string) error {
 	stream, _, _ := strings.Cut(fold(name), ".")
 	var all, near []string
 	for i, column := range c.Columns {
-		if all = append(all, column.Header); strings.HasPrefix(c.names[i], stream+".") {
+		all = append(all, column.Header)
+		if strings.HasPrefix(c.names[i], stream+".") {
 			near = append(near, column.Header)
 		}
 	}

@@ -73,7 +73,8 @@ func (rd *reader) start(first float64) {
 // seconds returns the block's clock.
 func (rd *reader) seconds(block [][]float64) []float64 {
 	n := len(block[0])
-	if rd.rows += int64(n); rd.time < 0 {
+	rd.rows += int64(n)
+	if rd.time < 0 {
 		rd.clock, rd.perSecond = rd.clock[:0], 1
 		for row := rd.rows - int64(n); row < rd.rows; row++ {
 			rd.clock = append(rd.clock, float64(row)*rd.mapping.Dt)
@@ -141,7 +142,8 @@ func (rd *reader) block(block [][]float64) error {
 			continue
 		}
 		err := pass(k)
-		if from = k + 1; err == nil && placed {
+		from = k + 1
+		if err == nil && placed {
 			err, rd.last, rd.id = rd.to.end(), t, id
 		}
 		if err != nil {

@@ -42,7 +42,8 @@ func Open(ctx context.Context, paths []string, s *problem.Spec) (*Source, error)
 			return nil, err
 		}
 		if spec.States == nil {
-			if spec.States, spec.Inputs = prefixed(t, "x_"), prefixed(t, "u_"); problem.CheckSignals(spec.States, spec.Inputs) != nil {
+			spec.States, spec.Inputs = prefixed(t, "x_"), prefixed(t, "u_")
+			if problem.CheckSignals(spec.States, spec.Inputs) != nil {
 				return nil, fault.Input("%s does not say which columns are states and inputs; name them x_NAME and u_NAME, or pass --problem (`hindgain init --from FILE` drafts one)", path)
 			}
 		}
@@ -76,7 +77,8 @@ func (src *Source) describe(s problem.Spec, keep bool) error {
 		s.StateUnits, s.InputUnits = first.units(state), first.units(input)
 	}
 	src.meta = dataset.MetaOf(s, dt)
-	if src.meta.HasRef, src.meta.HasDither = hasRef, hasDither; !keep {
+	src.meta.HasRef, src.meta.HasDither = hasRef, hasDither
+	if !keep {
 		src.meta.Problem = nil
 	}
 	return nil

@@ -86,7 +86,8 @@ func (s *surveyor) add(time []float64, values [][]float64) error {
 		}
 		enough = enough && len(t.steps) >= surveyFew
 	}
-	if s.rows, s.open = s.rows+len(time), true; enough {
+	s.rows, s.open = s.rows+len(time), true
+	if enough {
 		return errSurveyed
 	}
 	return nil
@@ -156,7 +157,8 @@ func paceOf(steps, holds []float64) (p pace) {
 	usual, _ := slices.BinarySearch(steps, p.gap)
 	steps = steps[:usual]
 	near := slices.DeleteFunc(slices.Clone(steps), func(step float64) bool { return math.Abs(step-median) > steady*median+1.01*p.quantum })
-	if p.even = 10*len(near) >= 9*len(steps); p.even {
+	p.even = 10*len(near) >= 9*len(steps)
+	if p.even {
 		// The mean of a rounded clock is uncertain by one quantum in all.
 		span := floats.SumCompensated(near)
 		// A clock that keeps time with an odd late step is truest with it counted.
@@ -167,7 +169,8 @@ func paceOf(steps, holds []float64) (p pace) {
 	} else {
 		p.period = round(stat.Mean(steps, nil), 0.02)
 	}
-	if slices.Sort(holds); len(holds) > 0 {
+	slices.Sort(holds)
+	if len(holds) > 0 {
 		p.hold = holds[len(holds)/20]
 		p.stale = len(holds) >= surveyFew/2 && p.hold > 1.5*p.period && holds[len(holds)*3/4] < p.hold+1.5*p.period
 		p.punctual = p.stale && !slices.ContainsFunc(holds[:len(holds)*19/20], func(hold float64) bool { return hold > p.hold+p.period/2 && hold < 2*p.hold-p.period/2 })
@@ -219,7 +222,10 @@ func (r *recording) slowest(limit float64) (best *term) {
 		}
 	}
 	for _, t := range r.terms {
-		rank := int(t.signal.role / input)
+		rank := 0
+		if t.signal.role == input {
+			rank++
+		}
 		if t.dense {
 			rank += 2
 		}
@@ -252,7 +258,8 @@ func (r *recording) stalest() (stalest *term) {
 
 // setStep prepares to resample at dt.
 func (r *recording) setStep(dt float64) error {
-	if r.pacer = r.slowest(1.1 * dt); r.pacer == nil {
+	r.pacer = r.slowest(1.1 * dt)
+	if r.pacer == nil {
 		return fault.Input("%s is sampled every %.6g s, so a step of %g s would invent data; raise log.dt, or leave it out", r.table.Path, r.fastest().period, dt)
 	}
 	if r.mapping.Gap > maxGapSteps*dt {
@@ -273,10 +280,12 @@ func (r *recording) setStep(dt float64) error {
 	}
 	for _, t := range r.terms {
 		// A loss of less than half a step does no harm.
-		if t.gap = max(t.gap, dt/2); r.mapping.Gap > 0 {
+		t.gap = max(t.gap, dt/2)
+		if r.mapping.Gap > 0 {
 			t.gap = max(r.mapping.Gap, t.period*(1+steady)+t.quantum)
 		}
-		if t.standing = t.signal.role == ref && t.period > 2*dt; t.standing && t.erratic && r.mapping.Gap == 0 {
+		t.standing = t.signal.role == ref && t.period > 2*dt
+		if t.standing && t.erratic && r.mapping.Gap == 0 {
 			t.gap = math.Inf(1)
 		}
 		if t.signal.role == state && t.period > 1.5*dt {

@@ -130,7 +130,8 @@ func (l *lane) averaged(i int, from, to, slack float64) float64 {
 	for at := from; ; i++ {
 		end := t.until(i)
 		if end >= to-slack {
-			if sum += (to - at) * (l.values[i] - first); sum == 0 {
+			sum += (to - at) * (l.values[i] - first)
+			if sum == 0 {
 				return first
 			}
 			return first + sum/(to-from)

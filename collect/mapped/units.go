@@ -66,7 +66,7 @@ func (s *signal) rescaled() bool {
 func (r *recording) checkPartners() error {
 	for _, partner := range r.signals {
 		for _, s := range r.signals {
-			if s.role+1 != partner.role || s.role == ref || s.index != partner.index {
+			if of, paired := partners[partner.role]; !paired || s.role != of || s.index != partner.index {
 				continue
 			}
 			known, unknown := s, partner

@@ -17,7 +17,8 @@ func (a *app) validate() *cobra.Command {
   deploy validate gains.json --holdout other.parquet -o report.json`,
 		Args: takes(cobra.ExactArgs(1)),
 		RunE: func(c *cobra.Command, args []string) error {
-			if job.Gains, job.Command = args[0], commandLine(); c.Flags().Changed("replay") {
+			job.Gains, job.Command = args[0], commandLine()
+			if c.Flags().Changed("replay") {
 				job.Replay = &replay
 			}
 			report, err := pipeline.Validate(c.Context(), job)

@@ -104,7 +104,8 @@ func trace(x, y scale, s Series) (p pen) {
 		if gap && len(upper) > 0 && at(u, v).x-upper[len(upper)-1].x >= column {
 			finish()
 		}
-		if upper, gap = append(upper, at(u, v)), s.Kind == Bars; !single {
+		upper, gap = append(upper, at(u, v)), s.Kind == Bars
+		if !single {
 			lower = append(lower, at(u, w))
 		}
 	}
