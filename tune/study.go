@@ -27,7 +27,7 @@ const (
 	// usableShare of the logging rate is clear of aliases of the sticks' effect.
 	usableShare = 0.4
 
-	designDraws, heldOutDraws = 40, 200
+	witnessDraws, designDraws, heldOutDraws = 20, 40, 200
 )
 
 // study is the work on one axis. It fills in its Axis as it goes.
@@ -39,6 +39,8 @@ type study struct {
 	current *autopilot.Flight
 	seed    uint64
 
+	spectra   *sysid.Spectra
+	bins      []int // the excited ones
 	bootstrap *sysid.Bootstrap
 	models    []controllers.AxisModel // drawn for design
 	grid      *cascade.Grid
@@ -67,27 +69,38 @@ func (s *study) require(name string, passed bool, value, limit float64, next, de
 	return passed
 }
 
-// identify fits and checks the model, or refuses the axis.
-func (s *study) identify(motors [][]controllers.AxisModel) {
+// listen transforms the flight and finds its excited bins, or refuses the axis.
+func (s *study) listen() {
 	s.Instrument, s.Evidence.Trace = s.instrument(), trace(s.flights, s.index)
-	spectra := s.transform()
-	if spectra == nil {
+	if s.spectra = s.transform(); s.spectra == nil {
 		return
 	}
-	excitation := spectra.Excitation()
-	s.Evidence.Hz, s.Evidence.Coherence, s.Evidence.Threshold = slices.Clone(spectra.Hz), excitation.Coherence, round(excitation.Threshold, 4)
+	excitation := s.spectra.Excitation()
+	s.Evidence.Hz, s.Evidence.Coherence, s.Evidence.Threshold = slices.Clone(s.spectra.Hz), excitation.Coherence, round(excitation.Threshold, 4)
 	tidy(s.Evidence.Hz, s.Evidence.Coherence)
-	bins := excitation.Bins
-	excited, cause := len(bins) >= sysid.LeastBins, ""
+	s.bins = excitation.Bins
+	excited, cause := len(s.bins) >= sysid.LeastBins, ""
 	if !excited {
 		cause = "the stick moved too little or too smoothly: "
 	}
-	if !s.require("excitation", excited, float64(len(bins)), sysid.LeastBins, s.nextFlight(),
-		"%sthe %s excited %d frequencies (%d needed)%s", cause, s.Instrument, len(bins), sysid.LeastBins, s.guidedNote()) {
-		return
+	s.require("excitation", excited, float64(len(s.bins)), sysid.LeastBins, s.nextFlight(),
+		"%sthe %s excited %d frequencies (%d needed)%s", cause, s.Instrument, len(s.bins), sysid.LeastBins, s.guidedNote())
+}
+
+// witness returns what this axis alone says of the motors, as drawn models, or
+// nil if its fit is not to be trusted.
+func (s *study) witness() []controllers.AxisModel {
+	fit := s.spectra.Fit(s.bins, sysid.Structure{})
+	if score, _, _ := fit.HoldOut(); fit.Misfit > mostMisfit || score < leastHeldOutFit {
+		return nil
 	}
-	form := sysid.Structure{Yaw: s.index == yaw, Motors: motors}
-	fit := spectra.Fit(bins, form)
+	return s.draw(fit.Bootstrap(), "motors", witnessDraws)
+}
+
+// identify fits and checks the model, or refuses the axis.
+func (s *study) identify(motors [][]controllers.AxisModel) {
+	spectra, form := s.spectra, sysid.Structure{Yaw: s.index == yaw, Motors: motors}
+	fit := spectra.Fit(s.bins, form)
 	model := tidyModel(fit.Model)
 	s.Model, s.VerifiedHz = &model, round(fit.VerifiedHz(), 4)
 	score, trained, tested := fit.HoldOut()
@@ -103,7 +116,7 @@ func (s *study) identify(motors [][]controllers.AxisModel) {
 	s.Conditions.PeakHz = s.suspects(spectra, peaks, fit.SuspectHz)
 	s.grid = cascade.NewGrid(s.Flown, model, s.Conditions, cascade.Coarse)
 	s.plant, s.bootstrap = s.grid.Plant(model), fit.Bootstrap()
-	s.models = s.draw(stream.Train, designDraws)
+	s.models = s.draw(s.bootstrap, stream.Train, designDraws)
 
 	_ = s.logsAgree(spectra, form) &&
 		s.require("misfit", fit.Misfit <= mostMisfit, fit.Misfit, mostMisfit, "Check for a loose frame, payload or flight controller. "+s.nextFlight(),
@@ -215,16 +228,16 @@ func (s *study) explainsFlight(peaks []sysid.Peak) bool {
 	return s.require("explains_flight", swing <= hidden, swing, hidden, s.nextFlight(), "the flight was calm, and the model calls the flown gains %s", verdict)
 }
 
-func (s *study) draw(purpose string, count int) []controllers.AxisModel {
+func (s *study) draw(from *sysid.Bootstrap, purpose string, count int) []controllers.AxisModel {
 	models := make([]controllers.AxisModel, count)
 	for i := range models {
-		models[i] = tidyModel(s.bootstrap.Draw(stream.New(s.seed, purpose+" "+s.Name, i)))
+		models[i] = tidyModel(from.Draw(stream.New(s.seed, purpose+" "+s.Name, i)))
 	}
 	return models
 }
 
 // holdOut draws the models for validation, once the design is over.
-func (s *study) holdOut(count int) { s.Draws = s.draw(stream.Validate, count) }
+func (s *study) holdOut(count int) { s.Draws = s.draw(s.bootstrap, stream.Validate, count) }
 
 // uncertainty returns the 90th percentile, over the design draws, of the
 // response's largest relative error at a half, once and twice w rad/s.

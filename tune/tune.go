@@ -76,19 +76,30 @@ func (l Learner) study(ctx context.Context, flights []*autopilot.Flight, draws i
 	for i := range studies {
 		studies[i] = newStudy(&a.Axes[i], i, flights, current, l.Seed)
 	}
-	err := parallel.For(ctx, "identifying", 2, func(i int) error { studies[i].identify(nil); return nil })
+	// The same motors turn every axis, so roll and pitch each inform the others.
+	var witnesses [len(studies)][]controllers.AxisModel
+	err := parallel.For(ctx, "identifying", len(studies), func(i int) error {
+		s := studies[i]
+		if s.listen(); s.Verdict != controllers.Refused && i != yaw {
+			witnesses[i] = s.witness()
+		}
+		return nil
+	})
 	if err != nil {
 		return nil, err
 	}
-	var motors [][]controllers.AxisModel
-	for _, s := range studies[:yaw] {
-		if s.Verdict != controllers.Refused {
-			motors = append(motors, s.models)
-		}
-	}
-	studies[yaw].identify(motors)
 	return a, parallel.For(ctx, "designing", len(studies), func(i int) error {
-		if s := studies[i]; s.Verdict != controllers.Refused {
+		var motors [][]controllers.AxisModel
+		for other, models := range witnesses {
+			if other != i && models != nil {
+				motors = append(motors, models)
+			}
+		}
+		s := studies[i]
+		if s.Verdict != controllers.Refused {
+			s.identify(motors)
+		}
+		if s.Verdict != controllers.Refused {
 			decide(s)
 			s.holdOut(draws)
 		}
