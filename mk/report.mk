@@ -9,5 +9,5 @@ picture: build
 	bin/hindgain tune $(PICTURE)/flight.ulg -o $(PICTURE)
 	chromium --headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
 		--disable-component-update --disable-sync $$(test "$$(id -u)" = 0 && echo --no-sandbox) \
-		--user-data-dir=$(PICTURE)/browser --hide-scrollbars --window-size=1120,1028 \
+		--user-data-dir=$(PICTURE)/browser --hide-scrollbars --window-size=1120,1130 \
 		--screenshot=docs/report.png $(PICTURE)/report.html

@@ -26,13 +26,14 @@ func guard(outputs []string, inputs ...string) error {
 		if out == "" {
 			continue
 		}
-		if info, err := os.Stat(out); err == nil && !info.Mode().IsRegular() {
-			return fault.Input("the output %s is a folder or a device; name a file", out)
-		}
 		for _, in := range inputs {
 			if samePath(out, in) {
 				return fault.Input("the output %s would overwrite the input %s; choose another name", out, in)
 			}
+		}
+		// Replacing a link would cut it, and leave what it points to looking current.
+		if info, err := os.Lstat(out); err == nil && !info.Mode().IsRegular() {
+			return fault.Input("the output %s is a folder, a link or a device; name a plain file", out)
 		}
 		for _, other := range outputs[:i] {
 			if samePath(out, other) {

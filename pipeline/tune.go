@@ -137,7 +137,7 @@ func retire(paths []string, fresh []output) (steps []output) {
 	for _, path := range paths {
 		var text bytes.Buffer
 		i := slices.IndexFunc(fresh, func(o output) bool { return o.path == path })
-		if strings.HasPrefix(filepath.Base(path), restoreStem) {
+		if strings.Contains(filepath.Base(path), restoreStem) {
 			old, err := config.Read(path, config.MaxJSON)
 			if same := i >= 0 && fresh[i].write(&text) == nil && bytes.Equal(old, text.Bytes()); err == nil && !same {
 				steps = append(steps, holding(filepath.Join(filepath.Dir(path), "earlier-restore-"+digest(old)[:8]+".txt"), old))

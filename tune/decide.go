@@ -56,9 +56,13 @@ func (s *study) propose() {
 		"the response around %.2g Hz is known to within %.0f%% (%.0f%% needed)%s", w/(2*math.Pi), 100*uncertainty, 100*mostUncertainty, s.guidedNote()) {
 		return
 	}
+	// The reason quotes the report's figures, which come from a finer grid.
+	fine := cascade.NewGrid(s.Flown, *s.Model, s.Conditions, cascade.Fine)
+	plant := fine.Plant(*s.Model)
+	was, now := fine.Loop(s.Flown).Sensitivity(plant, 1), fine.Loop(law).Sensitivity(plant, 1)
 	if keep {
 		s.Verdict = controllers.Keep
-		s.Reason = fmt.Sprintf("Keep your gains: their peak sensitivity is %.1f, and no gains within the limits cut the error by %.0f%%.", before.nominal, 100*(1-worthwhile))
+		s.Reason = fmt.Sprintf("Keep your gains: their peak sensitivity is %.1f, and no gains within the limits cut the error by %.0f%%.", was, 100*(1-worthwhile))
 		return
 	}
 	if !s.require("design_sensitivity", after.worst <= cascade.MostSensitivity, after.worst, cascade.MostSensitivity, s.nextFlight(),
@@ -80,12 +84,12 @@ func (s *study) propose() {
 	s.Verdict = controllers.Tuned
 	s.Propose(law)
 	switch {
-	case math.IsInf(before.nominal, 1):
-		s.Reason = fmt.Sprintf("Calmer gains: the flown ones are unstable, and these have a peak sensitivity of %.1f.", after.nominal)
+	case math.IsInf(was, 1):
+		s.Reason = fmt.Sprintf("Calmer gains: the flown ones are unstable, and these have a peak sensitivity of %.1f.", now)
 	case ratio < 1:
-		s.Reason = fmt.Sprintf("Predicted attitude error is %.2g of the flown, with peak sensitivity %.1f (flown %.1f).", ratio, after.nominal, before.nominal)
+		s.Reason = fmt.Sprintf("Predicted attitude error is %.2g of the flown, with peak sensitivity %.1f (flown %.1f).", ratio, now, was)
 	default:
-		s.Reason = fmt.Sprintf("Calmer gains: peak sensitivity is %.1f (flown %.1f), at %.2f times the flown attitude error.", after.nominal, before.nominal, ratio)
+		s.Reason = fmt.Sprintf("Calmer gains: peak sensitivity is %.1f (flown %.1f), at %.2f times the flown attitude error.", now, was, ratio)
 	}
 	s.Next = s.further(after)
 }
