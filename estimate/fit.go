@@ -42,6 +42,8 @@ type Fit struct {
 	stats     *Statistics
 	structure structure
 	solution  lsq.Solution
+	widening  float64    // of the solution's sampling error
+	bias      *mat.Dense // how far sensor noise may have moved the coefficients; nil for not at all
 }
 
 // tolerable is the largest misfit at which a model counts as explaining the data.
@@ -66,7 +68,7 @@ func (st *Statistics) Fit(ctx context.Context, s problem.Spec, form Form) (*Fit,
 	if err != nil {
 		return nil, err
 	}
-	if err := f.checkAboveNoise(r); err != nil {
+	if err := fault.First(f.checkAboveNoise(r), f.allowForSensors(r)); err != nil {
 		return nil, err
 	}
 	for _, other := range rivals {
@@ -87,12 +89,7 @@ func (st *Statistics) Fit(ctx context.Context, s problem.Spec, form Form) (*Fit,
 // solve fits one structure, with a constant term if trim says so or, failing
 // that, the data do.
 func (st *Statistics) solve(s structure, trim *bool) (*Fit, lsq.Regression, error) {
-	f, m, misfit := &Fit{stats: st, structure: s}, &st.plain, st.misfit
-	if !s.plain() {
-		m = st.history
-	} else if st.white() {
-		m = st.unfiltered()
-	}
+	f, m, misfit := &Fit{stats: st, structure: s}, st.momentsFor(s), st.misfit
 	r := m.regression(s, -1, s.instrumented)
 	if rows := r.Data.Total().Rows; rows < float64(2*r.Regressors) {
 		return nil, r, fault.Data("the episodes are too short for this much history: %.0f transitions are left; record longer ones, or lower learn.order and learn.delay", rows)
@@ -110,11 +107,31 @@ func (st *Statistics) solve(s structure, trim *bool) (*Fit, lsq.Regression, erro
 	if !lti.Finite(f.solution.Coefficients) {
 		return nil, r, fault.Data("the signals are too large or too nearly dependent to fit. %s", explore)
 	}
+	f.widening = max(f.Doubt, optimism(r))
 	f.System, f.Hidden = f.structure.realise(m.n, f.solution.Coefficients), s.past(m.n)
 	if f.structure.constant {
 		f.Rest = f.rest()
 	}
 	return f, r, nil
+}
+
+// optimism is the factor by which a regression understates its error on short
+// data: the fit shrinks the residuals of a slowest band of few rows, and that
+// raises the band's weight. The power matches the scatter of fits to random plants.
+func optimism(r lsq.Regression) float64 {
+	fitted := float64(r.Regressors) / r.Data[len(r.Data)-1].Rows
+	return math.Pow(1-min(0.5, fitted), -2)
+}
+
+// momentsFor returns the moments on which a structure is fitted.
+func (st *Statistics) momentsFor(s structure) *moments {
+	switch {
+	case !s.plain():
+		return st.history
+	case st.white():
+		return st.unfiltered()
+	}
+	return &st.plain
 }
 
 // unfiltered returns the raw sums as moments of one band.

@@ -11,7 +11,14 @@ import (
 
 // Draw returns one of the systems that the data support as well as the fit's.
 func (f *Fit) Draw(purpose string, index int) System {
-	return f.structure.realise(f.stats.plain.n, f.solution.Draw(stream.New(0, "model "+purpose, index), f.Doubt))
+	rng := stream.New(0, "model "+purpose, index)
+	coefficients := f.solution.Draw(rng, f.widening)
+	if f.bias != nil {
+		var shift mat.Dense
+		shift.Scale(rng.NormFloat64(), f.bias)
+		coefficients.Add(coefficients, &shift)
+	}
+	return f.structure.realise(f.stats.plain.n, coefficients)
 }
 
 // Model returns the fitted system, with hidden states that are zero at rest.

@@ -58,10 +58,10 @@ func identify(ctx context.Context, s problem.Spec, src dataset.Source, seed uint
 	switch {
 	case err != nil:
 		return nil, nil, err
-	case fit.Episodes < leastModels:
-		return nil, nil, fault.Data("only %d episodes determine a model, and robust needs %d or more; record more, each on another vehicle or draw (collect.vary)", fit.Episodes, leastModels)
 	case fit.Episodes < episodes/2:
 		return nil, nil, fault.Data("only %d of %d episodes determine a model, too few to stand for the family; record longer episodes, with more exploration", fit.Episodes, episodes)
+	case fit.Episodes < leastModels:
+		return nil, nil, fault.Data("only %d episodes determine a model, and robust needs %d or more; record more, each on another vehicle or draw (collect.vary)", fit.Episodes, leastModels)
 	case fit.Episodes < episodes:
 		fit.Notes = append(fit.Notes, fmt.Sprintf("%d of %d episodes did not determine a model, and are in neither the design nor the held-out models.", episodes-fit.Episodes, episodes))
 	}

@@ -79,7 +79,7 @@ func (r Regression) Solve() Solution {
 // distrust raises the noise of a band to the part of its residual that the
 // instruments explain, if that is more: there the model or an instrument is wrong.
 func (r Regression) distrust(noise Bands, coefficients *mat.Dense) {
-	for b, band := range r.Explained.Mix(residuals(coefficients)) {
+	for b, band := range r.Explained.Mix(Residuals(coefficients)) {
 		for i := range band.Gram.RawMatrix().Rows {
 			noise[b].Gram.Set(i, i, max(noise[b].Gram.At(i, i), band.Gram.At(i, i)/max(1, band.Rows)))
 		}
@@ -115,8 +115,8 @@ func (s *Solution) solveGroup(moments, noise Bands, first, count int) {
 	s.factors = append(s.factors, factor)
 }
 
-// residuals returns the mix of columns that the coefficients leave unexplained.
-func residuals(coefficients *mat.Dense) *mat.Dense {
+// Residuals returns the mix of columns that the coefficients leave unexplained.
+func Residuals(coefficients *mat.Dense) *mat.Dense {
 	p, responses := coefficients.Dims()
 	mix := mat.NewDense(responses, p+responses, nil)
 	for i := range responses {
@@ -132,7 +132,7 @@ func residuals(coefficients *mat.Dense) *mat.Dense {
 // the tolerance or the roundoff of the sums.
 func (r Regression) Noise(coefficients *mat.Dense) Bands {
 	const roundoff = 1e-14
-	mix := residuals(coefficients)
+	mix := Residuals(coefficients)
 	noise := r.Data.Mix(mix)
 	for b, band := range r.Data {
 		covariance := noise[b].Gram
@@ -163,7 +163,7 @@ type Misfit struct {
 
 // Misfit returns that of the coefficients.
 func (r Regression) Misfit(coefficients *mat.Dense) (m Misfit) {
-	noise, explained := r.Noise(coefficients), r.Explained.Mix(residuals(coefficients))
+	noise, explained := r.Noise(coefficients), r.Explained.Mix(Residuals(coefficients))
 	for i := range coefficients.RawMatrix().Cols {
 		var chi2, freedom, whole float64
 		for b, band := range explained {
