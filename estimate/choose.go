@@ -47,12 +47,23 @@ const simplerFactor, simplerMargin = 1.2, 10
 // under feedback can raise a true model's this far.
 const plainRatio = 1.5
 
+// noiseFree is a misfit that only clean data reach.
+const noiseFree = 0.2
+
 // candidate is a family's best structure, and its misfit on held-out data.
 type candidate struct {
 	structure
 	family family
 	misfit lsq.Misfit
 	score  float64
+}
+
+// near says whether c fits about as well as other.
+func (c candidate) near(other candidate) bool {
+	// On clean data earlier states always win, by fitting a lag's last digits, and
+	// give a law that differences its measurements. Errors of a few percent will do.
+	slight := other.misfit.Ratio() < noiseFree && c.misfit.LogSize < other.misfit.LogSize+2*c.misfit.Freedom
+	return slight || c.score <= simplerFactor*other.score+simplerMargin
 }
 
 // compare finds and scores each family's best structure. The score is how much
@@ -97,7 +108,6 @@ func (m *moments) trusted(all []candidate) []candidate {
 	const (
 		farLess = 4    // a factor on the misfit
 		little  = 0.03 // a share of the response
-		exact   = 0.2  // a misfit that only noise-free data reach
 	)
 	low, missed := math.Inf(1), math.Inf(1)
 	for _, c := range all {
@@ -116,7 +126,7 @@ func (m *moments) trusted(all []candidate) []candidate {
 		// So the third counts only if it explains the data, and the second also if it
 		// leaves far less unexplained than the first.
 		imitating := c.order > 1 && len(all) > 1 && c.misfit.Ratio() > tolerable && (c.order > 2 || farLess*c.misfit.Chi2 > low)
-		return imitating || redundant && c.order > 0 && c.misfit.Ratio() > exact
+		return imitating || redundant && c.order > 0 && c.misfit.Ratio() > noiseFree
 	})
 }
 
@@ -178,13 +188,12 @@ func (m *moments) choose(ctx context.Context, learn problem.Learn, form Form) (c
 	if len(allowed) == 0 {
 		allowed = all // what the problem states outranks the form
 	}
-	near := func(c, other candidate) bool { return c.score <= simplerFactor*other.score+simplerMargin }
 	best := slices.MinFunc(allowed, func(a, b candidate) int { return cmp.Compare(a.score, b.score) })
 	best = allowed[max(0, slices.IndexFunc(allowed, func(c candidate) bool {
-		return near(c, best) || !c.hidden() && c.misfit.Ratio() < plainRatio
+		return c.near(best) || !c.hidden() && c.misfit.Ratio() < plainRatio
 	}))]
 	for _, c := range allowed {
-		if c.family != best.family && near(c, best) {
+		if c.family != best.family && c.near(best) {
 			rivals = append(rivals, c.structure)
 		}
 	}
@@ -240,18 +249,29 @@ func (m *moments) search(ctx context.Context, f family, learn problem.Learn) str
 	return best
 }
 
-// minimise returns the least value of f that golden-section search finds between
-// lo and hi, on a logarithmic scale, to about 1%.
+// minimise returns the least value of f that it finds between lo and hi, on a
+// logarithmic scale, to about 1%. A mode of the plant can stand in for a lag and
+// give f a second valley, so a scan comes before the golden-section search.
 func minimise(lo, hi float64, f func(float64) float64) float64 {
-	a, b := math.Log(lo), math.Log(max(lo, hi))
-	x := b - (b-a)/math.Phi
-	least := f(math.Exp(x))
+	const points = 8
+	step := math.Log(max(lo, hi)/lo) / points
+	x, least := 0.0, math.Inf(1)
+	for i := range points {
+		y := math.Log(lo) + (float64(i)+0.5)*step
+		if value := f(math.Exp(y)); value < least {
+			x, least = y, value
+		}
+	}
+	a, b := max(math.Log(lo), x-step), min(math.Log(max(lo, hi)), x+step)
 	for math.Abs(b-a) > 0.02 {
-		y := a + (b-a)/math.Phi
+		if math.Abs(b-x) < math.Abs(x-a) {
+			a, b = b, a
+		}
+		y := b - (b-x)/math.Phi
 		if value := f(math.Exp(y)); value < least {
 			a, x, least = x, y, value
 		} else {
-			a, b = y, a
+			b = y
 		}
 	}
 	return least

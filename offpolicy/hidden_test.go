@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
@@ -157,5 +158,20 @@ func TestHiddenLagDelayAndTrim(t *testing.T) {
 	t.Logf("excess cost: median %.2g, worst %.2g", excesses[len(excesses)/2], slices.Max(excesses))
 	if excesses[len(excesses)/2] > 0.02 {
 		t.Error("the median excess cost is over 2%")
+	}
+}
+
+// Earlier states fit clean data exactly, where a lag leaves a little; their law
+// differences the measurements, and kicks when it is switched on.
+func TestCleanDataStillShowALag(t *testing.T) {
+	for i := range uint64(6) {
+		f, file := laggedFlight(t, rand.New(rand.NewPCG(7, i)))
+		file.Noise.Sensor, f.spec.Collect.Explore.Pole = nil, new(0.0)
+		f.spec.Cost.R = problem.Diagonal(slices.Repeat([]float64{1}, len(f.spec.Inputs))...)
+		f = f.on(t, file)
+		g := addhp(t, f.spec, withoutDither(f.data(t, i)))
+		if excess := f.cost(g.Run(problem.Limits{}))/f.leastCost(t) - 1; excess > 0.05 || strings.Contains(fmt.Sprint(g.Fit.Notes), "order") {
+			t.Errorf("plant %d costs %.3g more than the optimum; %q", i, excess, g.Fit.Notes)
+		}
 	}
 }

@@ -26,8 +26,9 @@ const (
 // iterate improves k until it stops changing, and records the history in fit.
 func iterate(ctx context.Context, fit *controllers.Fit, k *mat.Dense, rounds int, improve improvement) (*mat.Dense, error) {
 	// Roundoff in an ill-conditioned regression can keep the change above
-	// converged; one that has stopped shrinking below settled is as good as it gets.
-	const converged, settled = 1e-13, 1e-7
+	// converged. One that has stopped shrinking below settled, or long ago below
+	// rough, is as good as it gets.
+	const converged, settled, rough = 1e-13, 1e-7, 1e-4
 	patience := 2
 	if rounds > policyRounds {
 		patience = 2000
@@ -53,7 +54,8 @@ func iterate(ctx context.Context, fit *controllers.Fit, k *mat.Dense, rounds int
 		if change < least && moved {
 			least, leastAt = change, round
 		}
-		done := moved && (change < converged || least < settled && round >= leastAt+patience)
+		stalled := least < settled && round >= leastAt+patience || least < rough && round >= leastAt+10*patience
+		done := moved && (change < converged || stalled)
 		if round >= record || done {
 			fit.History = append(fit.History, controllers.Iterate{Step: round, Change: change, Actor: mat.DenseCopyOf(k).RawMatrix().Data, Critic: slices.Clone(critic)})
 			record = round + 1 + round/12
@@ -63,7 +65,7 @@ func iterate(ctx context.Context, fit *controllers.Fit, k *mat.Dense, rounds int
 			return k, nil
 		}
 	}
-	return nil, fault.Data("learning did not converge: the data are too noisy for this method, or no gain can stabilise the plant. Record with more exploration, or use --method addhp")
+	return nil, fault.Data("learning did not converge: the data are too noisy, or no gain can stabilise the plant. Record with more exploration; of the methods, addhp needs the least")
 }
 
 // upper returns the upper triangle of a symmetric matrix, row by row.
