@@ -11,6 +11,7 @@ import (
 
 	"github.com/hindgain/hindgain/internal/parallel"
 	"github.com/hindgain/hindgain/internal/progress"
+	"github.com/hindgain/hindgain/numeric/lsq"
 	"github.com/hindgain/hindgain/numeric/lti"
 )
 
@@ -18,10 +19,10 @@ const (
 	// patience is the excess log cost at which a plant's pull on the gain has
 	// halved. Without it, plants that nothing can stabilise outweigh those
 	// nearly saved; if unstable plants are ignored, none is saved.
-	patience = 5
-	// The search gets near on a third of the family, and finishes on all of it.
-	roughEvaluations, fineEvaluations = 600, 250
-	roughLeast                        = 200 // members
+	patience = 15
+	// The search gets near on each of several parts of the family, and finishes on all of it.
+	parts, roughEvaluations, fineEvaluations = 4, 250, 200
+	largestPart                              = 500 // members
 	// batch is how many members one job sums. It is fixed so that the order of
 	// additions does not depend on the cores.
 	batch = 50
@@ -34,7 +35,7 @@ type design struct {
 	logBest   float64 // of the nominal plant's least cost
 
 	evaluations int
-	// accepted is told of each gain that lowers the loss.
+	// accepted is told of each gain that lowers the whole family's loss.
 	accepted func(k *mat.Dense, loss float64)
 }
 
@@ -52,7 +53,7 @@ type objective struct {
 	*design
 	members  []member
 	horizons []*horizon  // one per batch
-	parts    [][]float64 // each batch's gradient, then its loss
+	sums     [][]float64 // each batch's gradient, then its loss
 	at, sum  []float64
 }
 
@@ -60,7 +61,7 @@ func (d *design) objective(members []member) *objective {
 	n, m := members[0].b.Dims()
 	o := &objective{design: d, members: members, sum: make([]float64, m*n+1)}
 	for range (len(members) + batch - 1) / batch {
-		o.horizons, o.parts = append(o.horizons, newHorizon(n, d.doublings)), append(o.parts, make([]float64, m*n+1))
+		o.horizons, o.sums = append(o.horizons, newHorizon(n, d.doublings)), append(o.sums, make([]float64, m*n+1))
 	}
 	return o
 }
@@ -77,8 +78,8 @@ func (o *objective) evaluate(ctx context.Context, x []float64) (value float64, g
 	stage := lti.Product(k.T(), rk)
 	stage.Add(stage, o.q)
 	// The only error is the context's, which ends the search.
-	_ = parallel.For(ctx, "", len(o.parts), func(i int) error {
-		part, one := o.parts[i], make([]float64, size)
+	_ = parallel.For(ctx, "", len(o.sums), func(i int) error {
+		part, one := o.sums[i], make([]float64, size)
 		clear(part)
 		for _, p := range o.members[i*batch : min((i+1)*batch, len(o.members))] {
 			value, slope := loss(o.horizons[i].logCost(one, p, k, rk, stage) - o.logBest)
@@ -88,7 +89,7 @@ func (o *objective) evaluate(ctx context.Context, x []float64) (value float64, g
 		return nil
 	})
 	clear(o.sum)
-	for _, part := range o.parts {
+	for _, part := range o.sums {
 		floats.AddScaled(o.sum, 1/float64(len(o.members)), part)
 	}
 	if math.IsNaN(floats.Sum(o.sum)) {
@@ -96,14 +97,14 @@ func (o *objective) evaluate(ctx context.Context, x []float64) (value float64, g
 	}
 	o.at = append(o.at[:0], x...)
 	o.evaluations++
-	progress.Report(ctx, "designing", int64(o.evaluations), roughEvaluations+fineEvaluations)
+	progress.Report(ctx, "designing", int64(o.evaluations), parts*roughEvaluations+fineEvaluations)
 	return o.sum[size], o.sum[:size]
 }
 
 // descend returns the best gain that BFGS finds from k within its budget, and
 // whether it stopped for want of progress before that ran out.
-func (d *design) descend(ctx context.Context, members []member, k *mat.Dense, budget int) (best *mat.Dense, settled bool) {
-	o, least := d.objective(members), math.Inf(1)
+func (o *objective) descend(ctx context.Context, k *mat.Dense, budget int, accepted func(*mat.Dense, float64)) (best *mat.Dense, settled bool) {
+	least := math.Inf(1)
 	m, n := k.Dims()
 	best = k
 	// A line search that fails has reached the limit of the arithmetic, and the
@@ -113,7 +114,7 @@ func (d *design) descend(ctx context.Context, members []member, k *mat.Dense, bu
 			value, _ := o.evaluate(ctx, x)
 			if value < least {
 				least, best = value, mat.NewDense(m, n, slices.Clone(x))
-				d.accepted(best, value)
+				accepted(best, value)
 			}
 			return value
 		},
@@ -127,9 +128,24 @@ func (d *design) descend(ctx context.Context, members []member, k *mat.Dense, bu
 	return best, result != nil && result.Status != optimize.FunctionEvaluationLimit
 }
 
-// search improves k for the members.
-func (d *design) search(ctx context.Context, members []member, k *mat.Dense) (best *mat.Dense, settled bool) {
-	rough := min(len(members), max(roughLeast, len(members)/3))
-	k, _ = d.descend(ctx, members[:rough], k, roughEvaluations)
-	return d.descend(ctx, members, k, fineEvaluations)
+// search improves k for the centre and the members. It first designs on disjoint
+// parts of them, each alone from k. The best of those gains starts the search on
+// all, and their scatter about its result gives each entry's standard error.
+func (d *design) search(ctx context.Context, centre member, members []member, k *mat.Dense) (best, std *mat.Dense, settled bool) {
+	// The centre joins in, or a small family could leave a hole in its middle.
+	all := d.objective(append([]member{centre}, members...))
+	rough, least := make([]*mat.Dense, parts), math.Inf(1)
+	best = k
+	size := min(len(members)/parts, largestPart)
+	for i := range rough {
+		part := members[i*size:][:size]
+		rough[i], _ = d.objective(append([]member{centre}, part...)).descend(ctx, k, roughEvaluations, func(*mat.Dense, float64) {})
+		if value, _ := all.evaluate(ctx, rough[i].RawMatrix().Data); value < least {
+			best, least = rough[i], value
+		}
+	}
+	best, settled = all.descend(ctx, best, fineEvaluations, d.accepted)
+	// Variance falls with the members, but not the part that comes from where a search
+	// stops in a flat valley. Three times the usual share matches the scatter between seeds.
+	return best, lsq.Scatter(rough, best, 3*float64(size)/float64(parts*len(members))), settled
 }

@@ -71,3 +71,8 @@ func (u units) gain(scaled *mat.Dense) *mat.Dense {
 	k.Apply(func(i, j int, v float64) float64 { return v * u.u[i] / u.x[j] }, scaled)
 	return &k
 }
+
+// member returns a model in scaled units.
+func (u units) member(m identified) member {
+	return member{scale(m.A.Dense(), u.x, u.x), scale(m.B.Dense(), u.x, u.u)}
+}

@@ -69,12 +69,11 @@ func (l Learner) Fit(ctx context.Context, s problem.Spec, src dataset.Source) (*
 		curve.X, curve.Y = append(curve.X, float64(d.evaluations)), append(curve.Y, problem.Float(loss))
 		record(fit, d.evaluations, u.gain(k))
 	}
-	// The median joins in, or a small family could leave a hole in its middle.
-	members := []member{{scale(a, u.x, u.x), scale(b, u.x, u.u)}}
+	var members []member
 	for _, m := range used {
-		members = append(members, member{scale(m.A.Dense(), u.x, u.x), scale(m.B.Dense(), u.x, u.u)})
+		members = append(members, u.member(m))
 	}
-	scaled, settled := d.search(ctx, members, scale(riccati, u.u, u.x))
+	scaled, std, settled := d.search(ctx, u.member(centre), members, scale(riccati, u.u, u.x))
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -102,7 +101,8 @@ func (l Learner) Fit(ctx context.Context, s problem.Spec, src dataset.Source) (*
 		fit.Notes = append(fit.Notes, "The design leaves out cost.discount, which would forgive instability.")
 	}
 	g := controllers.New(s, controllers.KindLinear, "robust", centre.Dt)
-	g.K, g.U0, g.Fit, g.Model = problem.MatrixOf(k), centre.rest, fit, &centre.Model
+	g.K, g.KStd = problem.MatrixOf(k), problem.MatrixOf(u.gain(std))
+	g.U0, g.Fit, g.Model = centre.rest, fit, &centre.Model
 	for _, m := range heldOut {
 		g.Draws = append(g.Draws, m.Model)
 	}

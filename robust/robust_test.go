@@ -12,11 +12,13 @@ import (
 	"gonum.org/v1/gonum/diff/fd"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/hindgain/hindgain/collect"
 	"github.com/hindgain/hindgain/controllers"
 	"github.com/hindgain/hindgain/data"
 	"github.com/hindgain/hindgain/fault"
+	"github.com/hindgain/hindgain/numeric/lsq"
 	"github.com/hindgain/hindgain/numeric/lti"
 	"github.com/hindgain/hindgain/plant"
 	"github.com/hindgain/hindgain/problem"
@@ -131,7 +133,8 @@ func TestRefusals(t *testing.T) {
 		{"no exploration", "", "excitation", fault.ErrData, func(s *problem.Spec) { s.Collect.Explore.Kind = "none" }},
 		{"a hidden delay", "delay: 3", "the episodes show delay", fault.ErrData, func(s *problem.Spec) { s.Collect.Seconds = 5 }},
 		{"short, noisy episodes", "noise: {sensor: 0.01}", "record 400 steps", fault.ErrData, func(*problem.Spec) {}},
-		{"very noisy episodes", "noise: {sensor: 0.2}", "too noisy", fault.ErrData, func(s *problem.Spec) { s.Collect.Episodes, s.Collect.Seconds = 60, 4 }},
+		{"episodes buried in noise", "noise: {sensor: 0.2}", "longer episodes", fault.ErrData, func(s *problem.Spec) { s.Collect.Seconds = 4 }},
+		{"very noisy episodes", "noise: {sensor: 0.05}", "too noisy", fault.ErrData, func(s *problem.Spec) { s.Collect.Episodes, s.Collect.Seconds = 60, 4 }},
 		{"integral action", "", "learn.integral", fault.ErrInput, func(s *problem.Spec) { s.Learn.Integral = map[string]float64{"theta_w": 1} }},
 	} {
 		s, sim := family("longitudinal", 20, c.plant)
@@ -150,5 +153,23 @@ func BenchmarkFit(b *testing.B) {
 				must(learn(s, sim))
 			}
 		})
+	}
+}
+
+func TestStandardErrorsMatchTheScatterBetweenSeeds(t *testing.T) {
+	const seeds = 5
+	s, sim := family("longitudinal", 60, "")
+	var gains []*mat.Dense
+	mean, claimed := mat.NewDense(2, 6, nil), mat.NewDense(2, 6, nil)
+	for seed := range uint64(seeds) {
+		g := must(Learner{}.Fit(t.Context(), s, must(collect.Sim(s, sim, seed))))
+		gains = append(gains, g.K.Dense())
+		mean.Add(mean, g.K.Dense())
+		claimed.Add(claimed, g.KStd.Dense())
+	}
+	mean.Scale(1.0/seeds, mean)
+	claimed.DivElem(claimed, lsq.Scatter(gains, mean, 1.0/(seeds-1)))
+	if ratio := stat.GeometricMean(claimed.RawMatrix().Data, nil) / seeds; ratio < 0.5 || ratio > 2 {
+		t.Errorf("K_std is %.2g times the scatter", ratio)
 	}
 }
