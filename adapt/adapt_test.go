@@ -9,11 +9,13 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/hindgain/hindgain/controllers"
 	"github.com/hindgain/hindgain/data"
 	"github.com/hindgain/hindgain/fault"
 	"github.com/hindgain/hindgain/internal/stream"
+	"github.com/hindgain/hindgain/numeric/lsq"
 	"github.com/hindgain/hindgain/numeric/lti"
 	"github.com/hindgain/hindgain/plant"
 	"github.com/hindgain/hindgain/problem"
@@ -104,6 +106,33 @@ func TestToleratesNoiseTrimAndSaturation(t *testing.T) {
 		fly(c, plantOf(s, more), 20)
 		if miss := distance(must(c.Gains()).K.Dense(), want); miss > tolerance {
 			t.Errorf("%s: the gain is %.2g from Riccati's", more, miss)
+		}
+	}
+}
+
+func TestStandardErrorsCoverTheError(t *testing.T) {
+	const flights = 8
+	for _, name := range []string{"longitudinal", "lateral"} {
+		for _, noise := range []string{"{relative: 0.2}", "{process: 0.001}"} {
+			s := wing(name)
+			p := plantOf(s, "noise: "+noise)
+			want, _ := optimum(s, p)
+			var gains []*mat.Dense
+			claimed := mat.NewDense(len(s.Inputs), len(s.States), nil)
+			for seed := range flights {
+				c := must(New(s, dt, nil))
+				c.record.episodes = 100 * seed // which picks the flights
+				fly(c, p, 8)
+				g := must(c.Gains())
+				gains = append(gains, g.K.Dense())
+				claimed.Add(claimed, g.KStd.Dense())
+			}
+			// The weight makes this the RMS error times flights, as claimed is a sum.
+			claimed.DivElem(claimed, lsq.Scatter(gains, want, flights))
+			ratio := stat.GeometricMean(claimed.RawMatrix().Data, nil)
+			if t.Logf("%s, %s: K_std is %.2f times the error", name, noise, ratio); !(0.5 < ratio && ratio < 2) {
+				t.Fail()
+			}
 		}
 	}
 }

@@ -1,6 +1,8 @@
 package adapt
 
 import (
+	"math"
+
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
@@ -15,7 +17,7 @@ type critic struct {
 	cost  *mat.Dense // diag(Q, R)
 	p     *mat.Dense
 	best  *mat.Dense // Suu⁻¹Sux
-	ready bool       // best belongs to p
+	ready bool       // best is the outcome of a sweep
 
 	s, pg *mat.Dense // scratch
 }
@@ -29,14 +31,18 @@ func newCritic(s problem.Spec, dt float64) *critic {
 	return c
 }
 
-// startFrom sets the value to that of the gain k, if the model calls k stable.
+// startFrom sets the value to that of the gain k, and says whether that is finite.
 // Sweeps then fall monotonically, and every gain on the way improves on k.
-func (c *critic) startFrom(l *model, k *mat.Dense) {
+func (c *critic) startFrom(l *model, k *mat.Dense) bool {
 	stage := lti.Product(k.T(), lti.Block(c.cost, c.n, c.n, c.m, c.m), k)
 	stage.Add(stage, lti.Block(c.cost, 0, 0, c.n, c.n))
-	if p, err := lti.Lyapunov(l.loop(k), stage); err == nil {
-		c.p, c.ready = p, false
+	loop := l.loop(k)
+	loop.Scale(math.Sqrt(c.gamma), loop)
+	p, err := lti.Lyapunov(loop, stage)
+	if err == nil {
+		c.p = p
 	}
+	return err == nil
 }
 
 // sweep forms S = C + γGᵀPG and minimises it over u. If the value has blown up,

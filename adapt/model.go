@@ -32,6 +32,8 @@ type model struct {
 	sizes []float64  // of x, u and 1
 	keep  float64    // the share of its weight that a row has left a step later
 
+	jackknife jackknife
+
 	row, change  []float64 // [x; u; 1] and x⁺ - x, filtered
 	scaled, gain []float64 // scratch
 }
@@ -41,6 +43,7 @@ func newModel(s problem.Spec, dt float64) *model {
 	d := n + m + 1
 	l := &model{n: n, m: m, g: mat.NewDense(n, d, nil), w: lti.Identity(d), sizes: slices.Concat(s.CollectInitial(), s.ExploreSize(), []float64{1}), keep: 1,
 		row: make([]float64, d), change: make([]float64, n), scaled: make([]float64, d), gain: make([]float64, d)}
+	l.jackknife = newJackknife(n, d)
 	l.g.Copy(lti.Identity(n))
 	l.w.Scale(ignorance, l.w)
 	for i, size := range l.sizes {
@@ -77,12 +80,14 @@ func (l *model) learn(x, u, next []float64) {
 	for i := range l.gain {
 		l.gain[i] = floats.Dot(l.w.RawRowView(i), l.scaled)
 	}
-	norm := 1 + floats.Dot(l.scaled, l.scaled)/(ordinary*ordinary) + floats.Dot(l.scaled, l.gain)
+	variance := 1 + floats.Dot(l.scaled, l.scaled)/(ordinary*ordinary)
+	norm := variance + floats.Dot(l.scaled, l.gain)
 	// Forgetting pauses while a direction goes unexcited, or w would overflow.
 	grow := 1.0
 	if mat.Trace(l.w) < ignorance {
 		grow = 1 / l.keep
 	}
+	l.jackknife.add(l.scaled, l.change, 1/variance, 1/grow)
 	for i, a := range l.gain {
 		row := l.w.RawRowView(i)
 		for j, b := range l.gain {

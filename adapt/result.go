@@ -79,8 +79,12 @@ func (c *Controller) Gains() (*controllers.Gains, error) {
 	}
 	if r.accepted == 0 {
 		g.Fit.Notes = append(g.Fit.Notes, "No learned gain flew well, so this is the starting gain, unchanged.")
-	} else {
-		g.Model = &problem.Model{A: problem.MatrixOf(c.model.a()), B: problem.MatrixOf(c.model.b()), Dt: c.dt}
+		return g, g.Describe()
 	}
+	std := c.standardError()
+	if std == nil {
+		return nil, fault.Data("the data leave the gain badly determined: without an eighth of them it looks unstable. Raise adapt.episodes or collect.explore.size")
+	}
+	g.KStd, g.Model = problem.MatrixOf(std), &problem.Model{A: problem.MatrixOf(c.model.a()), B: problem.MatrixOf(c.model.b()), Dt: c.dt}
 	return g, g.Describe()
 }
