@@ -35,7 +35,9 @@ func (t *Triangle) Add(columns [][]float64) {
 		}
 		// The Householder reflection that folds column j into row j.
 		row, below := t.R[j*width:(j+1)*width], kernel.Dot(v, v)
-		if below == 0 {
+		// With fewer rows than columns, roundoff is reflected again and again, and
+		// shrinks until its reciprocal would overflow.
+		if below < 1e-290 {
 			continue
 		}
 		norm := -math.Copysign(math.Sqrt(row[j]*row[j]+below), row[j])

@@ -44,3 +44,22 @@ func TestSingularSystemsAreRefused(t *testing.T) {
 		t.Error("a singular matrix passed")
 	}
 }
+
+func TestTriangleOfFewerRowsThanColumns(t *testing.T) {
+	const regressors = 80
+	rng, all := rand.New(rand.NewPCG(2, 2)), NewTriangle(regressors, 1)
+	for range 4 {
+		columns := make([][]float64, regressors+1)
+		for j := range columns {
+			for range 4 {
+				columns[j] = append(columns[j], rng.NormFloat64())
+			}
+		}
+		part := NewTriangle(regressors, 1)
+		part.Add(columns)
+		all.Merge(part)
+	}
+	if values := Spectrum(all.Dense().Slice(0, regressors, 0, regressors)); !(values[15] > 0.1 && values[16] < 1e-12) {
+		t.Errorf("16 rows gave the singular values %.1g", values)
+	}
+}
