@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/hindgain/hindgain/fault"
@@ -13,50 +12,70 @@ import (
 	"github.com/hindgain/hindgain/numeric/lti"
 )
 
-// sensors is the white noise on the measured states. Least squares takes it for
-// excitation, so where it is much of some combination of the signals, the model
-// is wrong by far more than its sampling error, and no residual shows it.
-//
-// It holds what one deviation of each state's noise adds to [x; u; 1]. Feedback
-// passes the noise to u, unless it arose only in the recording.
-type sensors struct{ *mat.Dense }
-
 // The largest share of any combination of the signals that may be sensor noise:
 // for a fit whose bias is worked out, and for one with instruments or earlier states.
 const mostAllowed, mostUnallowed = 0.7, 0.3
 
-// allowForSensors refuses data that sensor noise buries, and otherwise finds how
-// far it may have moved the fit.
+// allowForSensors refuses data that white sensor noise buries, and otherwise finds
+// how far it may have moved the fit. Least squares takes such noise for excitation,
+// and is then wrong by far more than its sampling error, which no residual shows.
 func (f *Fit) allowForSensors(own lsq.Regression) error {
 	st := f.stats
 	r := st.plain.regression(plainStructure(st.plain.m, true), -1, false)
 	if len(r.Data) < 2 || st.white() {
 		return nil
 	}
-	s, mostNoise := sensorsOf(r, f.Flown(), own.Noise(f.solution.Coefficients)[0].Gram), mostUnallowed
+	plain := r.Solve().Coefficients
+	// Hidden dynamics can pass for noise, but not in the model that has them.
+	level, _ := bandGains(0, sensorPole)
+	variances, left := sensorVariances(r, plain), own.Noise(f.solution.Coefficients)[0].Gram
+	for i, v := range variances {
+		variances[i] = min(max(0, v), left.At(i, i)/level)
+	}
+	if fedBack(r, plain) {
+		// The noise then excites the plant too, and checkAboveNoise covers the inputs.
+		return st.checkUnburied(r, append(lsq.Span(0, st.plain.n), st.plain.one()), variances, mostAllowed)
+	}
+	mostNoise := mostUnallowed
 	if f.structure.order == 0 && !f.structure.instrumented {
-		m := st.momentsFor(f.structure)
-		f.bias = s.compensated(m, f.structure, st.whiteBands(m)).Solve().Coefficients
-		f.bias.Sub(f.bias, f.solution.Coefficients)
 		mostNoise = mostAllowed
+		f.bias = withoutNoise(own, variances, st.whiteBands(st.momentsFor(f.structure))).Solve().Coefficients
+		f.bias.Sub(f.bias, f.solution.Coefficients)
 	}
 	if st.openLoop() {
 		return nil // no feedback was holding a buried mode, so it is stable
 	}
-	return s.checkStates(r, st.whiteBands(&st.plain), st.Meta.States, mostNoise)
+	return st.checkUnburied(r, lsq.Span(0, r.Regressors), variances, mostNoise)
 }
 
-// openLoop says whether the inputs are unrelated to the states, beyond chance.
+// beyondChance says whether count regressors explain more than a given share of
+// a signal's square, over what they would by chance.
+func beyondChance(left, share float64, count int, rows float64) bool {
+	return 1-left*left > share+(float64(count)+significant*math.Sqrt(float64(2*count)))/rows
+}
+
+// fedBack says whether the fastest residuals, which are the steps of the sensor
+// noise, explain some of an input.
+func fedBack(r lsq.Regression, coefficients *mat.Dense) bool {
+	const some = 0.003 // small, as an input is mostly signal even in that band
+	p, n := coefficients.Dims()
+	var mix mat.Dense
+	mix.Stack(lsq.Residuals(coefficients), lti.Block(lti.Identity(p+n), n, 0, p-n-1, p+n))
+	fastest := r.Data[:1].Mix(&mix)[0]
+	return slices.ContainsFunc(lsq.Span(n, p-n-1), func(input int) bool {
+		_, left := lsq.Explain(fastest.Gram, input, lsq.Span(0, n))
+		return beyondChance(left, some, n, fastest.Rows)
+	})
+}
+
+// openLoop says whether the inputs are unrelated to the states.
 func (st *Statistics) openLoop() bool {
 	n, one := st.plain.n, st.plain.one()
-	chance := (float64(n) + significant*math.Sqrt(float64(2*n))) / float64(st.rows)
-	for j := range st.plain.m {
-		_, varying := lsq.Explain(st.raw, n+j, []int{one})
-		if _, own := lsq.Explain(st.raw, n+j, append(lsq.Span(0, n), one)); own*own < (1-chance)*varying*varying {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(lsq.Span(n, st.plain.m), func(input int) bool {
+		_, varying := lsq.Explain(st.raw, input, []int{one})
+		_, left := lsq.Explain(st.raw, input, append(lsq.Span(0, n), one))
+		return beyondChance(left/varying, 0, n, float64(st.rows))
+	})
 }
 
 // bandGains returns the mean square, in a band, of filtered white noise of unit
@@ -90,38 +109,13 @@ func (st *Statistics) whiteBands(m *moments) (bands []whiteBand) {
 	return append(bands, slowest)
 }
 
-// sensorsOf measures the noise in the plain model's regression, given the gain that
-// flew. Hidden dynamics can pass for noise there, so left, the fastest residuals
-// of the model that allows for them, bounds it.
-func sensorsOf(r lsq.Regression, flown, left *mat.Dense) sensors {
-	coefficients := r.Solve().Coefficients
-	m, n := flown.Dims()
-	s, noise, fastest := sensors{mat.NewDense(n+m+1, n, nil)}, r.Noise(coefficients), r.Data[0]
-	level, _ := bandGains(0, sensorPole)
-	for i, variance := range sensorVariances(plainStructure(m, true).realise(n, coefficients).A, noise) {
-		s.Set(i, i, math.Sqrt(min(max(0, variance), left.At(i, i)/level)))
-	}
-	// The fastest residuals are the noise's steps, so an input is related to them
-	// if the feedback saw that noise. Most of it must show, as assuming none is safer.
-	related := lti.Product(lti.Block(fastest.Gram, n, 0, m, r.Regressors+n), lsq.Residuals(coefficients).T())
-	for j := range m {
-		passed, seen := s.RawRowView(n+j), 0.0
-		for i := range n {
-			passed[i] = -flown.At(j, i) * s.At(i, i)
-			seen -= passed[i] * 2 * s.At(i, i) * related.At(j, i) / (fastest.Rows * noise[0].Gram.At(i, i))
-		}
-		if seen < 0.6*floats.Dot(passed, passed) {
-			clear(passed)
-		}
-	}
-	return s
-}
-
 // sensorVariances reads the diagonal of the sensors' covariance Σ off the two
-// fastest bands of the residuals. A band has step·(AΣ + ΣAᵀ) + level·C, where C
-// takes in any process noise.
-func sensorVariances(a *mat.Dense, noise lsq.Bands) []float64 {
-	n, fast, next := a.RawMatrix().Rows, noise[0].Gram, noise[1].Gram
+// fastest bands of the plain model's residuals. A band has step·(AΣ + ΣAᵀ) + level·C,
+// where C takes in any process noise.
+func sensorVariances(r lsq.Regression, coefficients *mat.Dense) []float64 {
+	p, n := coefficients.Dims()
+	a, noise := plainStructure(p-n-1, true).realise(n, coefficients).A, r.Noise(coefficients)
+	fast, next := noise[0].Gram, noise[1].Gram
 	level, step := bandGains(0, sensorPole)
 	nextLevel, nextStep := bandGains(1, sensorPole)
 	equations := mat.NewDense(n*n, n+1, nil) // one per entry, with its right side last
@@ -137,44 +131,48 @@ func sensorVariances(a *mat.Dense, noise lsq.Bands) []float64 {
 	return variances
 }
 
-// checkStates refuses data in which some combination of the signals is mostly
+// checkUnburied refuses data in which some combination of these signals is mostly
 // sensor noise, with every octave counting alike. Feedback keeps an unstable mode
 // that small if it is hard to move, and the model would then leave it out.
-func (s sensors) checkStates(r lsq.Regression, white []whiteBand, names []string, mostNoise float64) error {
-	p, bands := r.Regressors, r.Data
-	signal := mat.NewDense(p, p, nil)
-	for b, band := range bands {
+func (st *Statistics) checkUnburied(r lsq.Regression, signals []int, variances []float64, mostNoise float64) error {
+	p, n := len(signals), st.plain.n
+	signal, noise := mat.NewDense(p, p, nil), mat.NewDense(p, n, nil)
+	for b, white := range st.whiteBands(&st.plain) {
 		var part mat.Dense
-		part.Scale(1/(white[b].own*float64(len(bands))), lti.Block(band.Gram, 0, 0, p, p))
+		part.Scale(1/(white.own*float64(len(r.Data))), lsq.Submatrix(r.Data[b].Gram, signals, signals))
 		signal.Add(signal, &part)
 	}
-	shares := lti.Product(s.T(), lsq.Factorise(signal).Solve(mat.DenseCopyOf(s)))
+	for i, v := range variances {
+		noise.Set(i, i, math.Sqrt(v))
+	}
+	shares := lti.Product(noise.T(), lsq.Factorise(signal).Solve(mat.DenseCopyOf(noise)))
 	if lti.Radius(shares) < mostNoise {
 		return nil
 	}
-	concerned := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		i := slices.Index(names, name)
-		return shares.At(i, i) < mat.Trace(shares)/float64(2*len(names))
-	})
-	return fault.Data("these signals lack excitation: %s (beyond what the other signals explain, they move no more than their sensor noise). Record again with stronger exploration on every input, or from larger first errors", strings.Join(concerned, ", "))
+	var concerned []string
+	for i, name := range st.Meta.States {
+		if !(shares.At(i, i) < mat.Trace(shares)/float64(2*n)) {
+			concerned = append(concerned, name)
+		}
+	}
+	return fault.Data("these signals lack excitation: %s (beyond what the other signals explain, they move no more than their sensor noise). Record again with stronger exploration on every input", strings.Join(concerned, ", "))
 }
 
-// compensated poses a structure's fit on moments with the noise taken out.
-func (s sensors) compensated(m *moments, form structure, whites []whiteBand) lsq.Regression {
-	r := m.regression(form, -1, false)
+// withoutNoise returns the regression with the noise taken out of its moments.
+// The states must be its first regressors.
+func withoutNoise(r lsq.Regression, variances []float64, bands []whiteBand) lsq.Regression {
 	// Leaving a little in keeps a combination that is all noise from being singular.
 	r.Fallback = 0.05
-	noise, steps := mat.NewDense(m.next(m.n), m.n, nil), mat.NewDense(m.next(m.n), m.n, nil)
-	noise.Copy(lti.Block(s.Dense, 0, 0, m.n+m.m, m.n))
-	lti.Block(steps, m.next(0), 0, m.n, m.n).Copy(s)
-	noise, steps = lti.Product(form.mix(m.layout), noise), lti.Product(form.mix(m.layout), steps)
-	own, cross := lti.Product(noise, noise.T()), lti.Product(noise, steps.T())
-	for b, white := range whites {
-		var clean mat.Dense
-		clean.Apply(func(i, j int, v float64) float64 {
-			return v - white.own*own.At(i, j) - white.cross*(cross.At(i, j)+cross.At(j, i))
-		}, r.Data[b].Gram)
-		r.Explained = append(r.Explained, lsq.Band{Rows: math.Inf(1), Gram: &clean})
+	for b, white := range bands {
+		clean := mat.DenseCopyOf(r.Data[b].Gram)
+		for i, v := range variances {
+			step := r.Regressors + i
+			clean.Set(i, i, clean.At(i, i)-v*white.own)
+			clean.Set(i, step, clean.At(i, step)-v*white.cross)
+			clean.Set(step, i, clean.At(i, step))
+		}
+		// No instruments are behind these rows, so none can cast doubt on a band.
+		r.Explained = append(r.Explained, lsq.Band{Rows: math.Inf(1), Gram: clean})
 	}
 	return r
 }
