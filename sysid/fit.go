@@ -52,7 +52,8 @@ const modelError = 0.03
 type objective struct {
 	moments []moment
 	free    int
-	// centre and spread are a Gaussian prior; a spread of zero is none.
+	// centre and spread are a Gaussian prior; a spread of zero is none. In place
+	// of the lag they hold lag plus delay, which weak data know far better.
 	centre, spread point
 }
 
@@ -92,9 +93,11 @@ func (o *objective) residuals(dst []float64, p *point) float64 {
 		r := scale(dot(&c, &m.cross), 1/math.Sqrt(m.variance(&c)))
 		dst[2*i], dst[2*i+1] = real(r), imag(r)
 	}
+	q, prior := *p, dst[2*len(o.moments):]
+	q[lag] += q[delay]
 	for j := range o.free {
-		if dst[2*len(o.moments)+j] = 0; o.spread[j] > 0 {
-			dst[2*len(o.moments)+j] = (p[j] - o.centre[j]) / o.spread[j]
+		if prior[j] = 0; o.spread[j] > 0 {
+			prior[j] = (q[j] - o.centre[j]) / o.spread[j]
 		}
 	}
 	return floats.Dot(dst, dst)
@@ -251,7 +254,7 @@ func (s *Spectra) Fit(bins []int, form Structure) *Fit {
 		o.free = ratio + 1
 	}
 	if form.Motors != nil {
-		o.centre[lag], o.spread[lag] = form.prior(func(m controllers.AxisModel) float64 { return m.Lag })
+		o.centre[lag], o.spread[lag] = form.prior(func(m controllers.AxisModel) float64 { return m.Lag + m.Delay })
 		o.centre[delay], o.spread[delay] = form.prior(func(m controllers.AxisModel) float64 { return m.Delay })
 	}
 	p, _ := o.best(o.rigidStarts())

@@ -29,7 +29,7 @@ const (
 	// sensitivity must stay below weakSensitivity.
 	weakGain, weakSensitivity = 0.5, 4.0
 	// stretch widens the design draws; see stretched.
-	stretch = 1.8
+	stretch = 2
 	// aim leaves room within each limit for rounding and a finer grid.
 	aim = 0.985
 	// penalty is the cost, in log error, of passing a limit by all of itself.
@@ -68,9 +68,13 @@ func (s *study) designer() *designer {
 	// The draws miss bias, so the design also faces a little more gain and delay.
 	const biasGain, biasDelay = 1.04, 0.04
 	lag := cascade.DeadTime(s.Flown, *s.Model)
-	d.plants = []cascade.Plant{s.grid.Plant(s.Model.Perturbed(biasGain, biasDelay*lag)), s.grid.Plant(s.Model.Perturbed(1/biasGain, biasDelay*lag))}
+	models := []controllers.AxisModel{s.Model.Perturbed(biasGain, biasDelay*lag), s.Model.Perturbed(1/biasGain, biasDelay*lag)}
 	for _, m := range s.models {
-		d.plants = append(d.plants, s.grid.Plant(m), s.grid.Plant(stretched(*s.Model, m)))
+		models = append(models, m, stretched(*s.Model, m))
+	}
+	for _, m := range models {
+		m.Delay = max(m.Delay, 0) // only noise, or skew in the log, makes it negative
+		d.plants = append(d.plants, s.grid.Plant(m))
 	}
 	d.active = []cascade.Plant{d.plants[0]}
 	typical, scaleK := d.typical(), param(s.Params, pid.TermK)
@@ -107,14 +111,17 @@ func (s *study) designer() *designer {
 
 // stretched returns a draw moved further from the fit. The worst of a few dozen
 // draws lies about two of their standard deviations out, and those understate
-// the true error by a fifth; stretched, it lies three true ones out.
+// the true error by a fifth; stretched, it lies over three true ones out.
 func stretched(fit, draw controllers.AxisModel) controllers.AxisModel {
 	centre, row := fit.Row(), draw.Row()
 	for i := range row {
 		row[i] += (stretch - 1) * (row[i] - centre[i])
 	}
 	m := controllers.ModelOfRow(row)
-	m.Gain, m.Lag, m.Lead, m.Drag, m.ModeDamping = max(m.Gain, draw.Gain/2), max(m.Lag, draw.Lag/2), max(m.Lead, 0), max(m.Drag, 0), draw.ModeDamping
+	m.Gain, m.Lag, m.Drag, m.ModeDamping = max(m.Gain, draw.Gain/2), max(m.Lag, draw.Lag/2), max(m.Drag, 0), draw.ModeDamping
+	// Yaw's lead sets its gain beyond the band, where the fit only extrapolates.
+	const moreLead = 1.1
+	m.Lead = moreLead * max(m.Lead, 0)
 	return m
 }
 
