@@ -53,7 +53,6 @@ func (ardupilot) sources(s *survey) (all []source) {
 		return source{stream: stream, fields: "Roll Pitch Yaw DesRoll DesPitch DesYaw", gives: axes(colAttitude, colAttitudeSetpoint), unfit: unfit,
 			convert: scaled(slices.Repeat([]float64{degree}, 6)...), implausible: within(reasonTilted, maxTilt/degree, maxTilt/degree, 361, 181, 181, 361)}
 	}
-	const postFilter, preAndPost = 4, 8
 	return append(all,
 		source{stream: "RATE", fields: "R|Rll P|Pit Y|Yaw RDes|RllDes PDes|PitDes YDes|YawDes ROut|RllOut POut|PitOut YOut|YawOut",
 			gives: axes(colRate, colRateSetpoint, colCommand), convert: scaled(w, w, w, w, w, w, u, u, u),
@@ -65,7 +64,7 @@ func (ardupilot) sources(s *survey) (all []source) {
 		source{stream: "RCIN", fields: numbered("C#|Chan#|Ch#?", 1, 8), gives: axes(colStick), convert: ardupilotSticks(p)},
 		source{stream: "RCOU", fields: numbered("C#|Chan#|Ch#?", 1, 14), gives: []column{colSaturated}, convert: ardupilotMotors(p)},
 		source{stream: "SIDD", fields: "Targ", gives: []column{colSweep}},
-		source{stream: "GYR", fields: "GyrX GyrY GyrZ", stamp: "SampleUS", gyro: true, filtered: int(p.or("INS_RAW_LOG_OPT", 0))&(postFilter|preAndPost) == postFilter},
+		source{stream: "GYR", fields: "GyrX GyrY GyrZ", stamp: "SampleUS", gyro: true},
 		source{stream: "GYR1", fields: "GyrX GyrY GyrZ", stamp: "SampleUS", gyro: true})
 }
 

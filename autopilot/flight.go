@@ -48,7 +48,7 @@ type Flight struct {
 	// Logging says which parameter to set to what for a faster log; it is
 	// empty from 150 Hz up.
 	Logging string    `json:"logging,omitempty"`
-	Noise   *Spectrum `json:"noise,omitempty"`
+	Noise   *Spectrum `json:"noise,omitempty"` // if a gyro was logged faster than the loops
 
 	Timeline []problem.Span `json:"timeline"`
 	Notes    []string       `json:"notes,omitempty"`   // damage skipped, and values assumed
@@ -76,12 +76,14 @@ type Signal struct {
 // (rad/s)²/Hz, at 0, StepHz, 2·StepHz and on to half the stream's rate. It
 // holds the vehicle's motion as well as noise.
 type Spectrum struct {
-	From   string       `json:"from"`
-	StepHz float64      `json:"step_hz"`
-	Power  [3][]float64 `json:"power"`
-	// Filtered means that the stream has passed the gyro filter and notches.
-	Filtered bool `json:"filtered"`
+	From    string       `json:"from"`
+	StepHz  float64      `json:"step_hz"`
+	Power   [3][]float64 `json:"power"`
+	Windows int          `json:"windows"` // that were averaged
 }
+
+// Hz returns the stream's rate.
+func (s *Spectrum) Hz() float64 { return 2 * s.StepHz * float64(len(s.Power[0])-1) }
 
 // Refusal says why a log holds nothing to learn from.
 type Refusal struct {

@@ -67,8 +67,7 @@ type source struct {
 	thrust     int
 	fullThrust float64
 	unfit      bool // this log's parameters or events rule the source out
-	// A gyro gives no columns, but a spectrum. It may have been filtered.
-	gyro, filtered bool
+	gyro       bool // it gives no columns, but a spectrum
 }
 
 // Bounds beyond which a value is an upset or a damaged record.

@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	windowLength = 256
+	windowLength = 512
 	maxWindows   = 256 // kept from a log, evenly spread: enough to know each bin within 10%
 )
 
@@ -67,7 +67,7 @@ func (p *plan) spectrum() (best *Spectrum) {
 			continue
 		}
 		if s := welch(kept); best == nil || s.StepHz > best.StepHz {
-			best, s.From, s.Filtered = s, t.stream, t.filtered
+			best, s.From = s, t.stream
 		}
 	}
 	return best
@@ -81,7 +81,7 @@ func welch(windows []*gyroWindow) *Spectrum {
 	hz := float64(len(windows)) * (windowLength - 1) / seconds
 	taper := window.Hann(slices.Repeat([]float64{1}, windowLength))
 	scale := 2 / (hz * floats.Dot(taper, taper) * float64(len(windows)))
-	s, fft, x := &Spectrum{StepHz: round(hz/windowLength, 6)}, fourier.NewFFT(windowLength), make([]float64, windowLength)
+	s, fft, x := &Spectrum{StepHz: round(hz/windowLength, 6), Windows: len(windows)}, fourier.NewFFT(windowLength), make([]float64, windowLength)
 	var bins []complex128
 	for axis := range s.Power {
 		power := make([]float64, windowLength/2+1)

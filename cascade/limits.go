@@ -57,10 +57,10 @@ const (
 	tiltStep, yawStep = 4, 12
 	// I acts where the model is surest, and usual gains have little of it.
 	integralStep = 30
-	// An arm or a mount may resonate unseen beyond the verified band. Gains
-	// that flew without raising a peak had a margin there, so gain may grow by
-	// blindStep, or to a loop gain of blindGain.
-	blindStep, blindGain = 2.5, 0.1
+	// An arm or a mount may resonate beyond the verified band. Gain there may
+	// grow to a loop gain of blindGain, or by watchedStep where the gyro would
+	// have shown a bump, or else by less than a sound loop's gain margin.
+	watchedStep, blindStep, blindGain = 2.5, 1.9, 0.1
 
 	mostModeGain = 0.5 // below 1, a resonance is stable whatever its phase
 	hiddenMode   = 10  // how far a resonance that was not measured may raise the response
@@ -129,7 +129,11 @@ func (e *Envelope) Usage(a pid.Axis, l *Loop, f Performance) (use [Limits]float6
 func (e *Envelope) blindUse(l *Loop) float64 {
 	squared := 0.0
 	for i := max(e.verified, l.cell(LowestModeHz)); i < len(l.W); i++ {
-		allowed := max(blindStep*blindStep*norm(e.flown.rate[i]), blindGain*blindGain/norm(e.plant.response[i]))
+		step := watchedStep
+		if l.W[i] > 2*math.Pi*l.conditions.WatchedHz {
+			step = blindStep
+		}
+		allowed := max(step*step*norm(e.flown.rate[i]), blindGain*blindGain/norm(e.plant.response[i]))
 		squared = max(squared, norm(l.rate[i])/allowed)
 	}
 	return math.Sqrt(squared)

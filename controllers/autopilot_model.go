@@ -135,6 +135,8 @@ type Conditions struct {
 	Aliased bool `json:"aliased,omitempty"`
 	// PeakHz lists narrow peaks of the rate that may be resonances.
 	PeakHz []float64 `json:"peak_hz,omitempty"`
+	// WatchedHz is how far up a resonance would have been among them.
+	WatchedHz float64 `json:"watched_hz,omitempty"`
 }
 
 func (c Conditions) check(key string) error {

@@ -1,6 +1,10 @@
 package tune
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
 
 func (s *study) nextFlight() string { return s.current.NextFlight() }
 
@@ -10,6 +14,19 @@ func (s *study) guidedNote() string {
 		return ""
 	}
 	return fmt.Sprintf("; in %s mode, flown for %.0f s, the attitude setpoint holds position feedback, so only the sticks count", s.guidedMode, s.guided)
+}
+
+// resonanceNote names the frequencies at which the gain was held down.
+func (s *study) resonanceNote() string {
+	all := s.Conditions.PeakHz
+	if s.Model.ModeHz > 0 {
+		all = []float64{s.Model.ModeHz}
+	}
+	var names []string
+	for _, hz := range all {
+		names = append(names, fmt.Sprintf("%.0f", hz))
+	}
+	return fmt.Sprintf(" Gain is held down at %s Hz, where the frame may resonate.", strings.Join(slices.Compact(names), ", "))
 }
 
 func (s *study) unsaturate() string {

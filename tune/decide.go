@@ -15,6 +15,9 @@ import (
 // test flight.
 const worthwhile = 0.9
 
+// reached is the share of a limit at which it is said to have stopped a design.
+const reached = 0.96
+
 // outcome is how one set of gains does on the design models.
 type outcome struct {
 	cascade.Performance
@@ -75,10 +78,15 @@ func (s *study) propose() {
 		s.require("design_limits", false, after.use[tightest], 1, s.nextFlight(), "no gains in the documented ranges keep %s within its limit", tightest.Subject())
 		return
 	}
+	held, next := "", s.nextFlight()
+	if after.use[cascade.Resonance] > reached {
+		held, next = s.resonanceNote(), "Stiffen the arms and mounts, or set a notch filter at that frequency. "+next
+	}
 	// Gains that ring are worth calming at some cost in error. Gains that do not
 	// are not worth changing merely because this log cannot vouch for them.
-	if !d.envelope.Rings() && !s.require("improvement", ratio < 1, ratio, 1, s.nextFlight(),
+	if !d.envelope.Rings() && !s.require("improvement", ratio < 1, ratio, 1, next,
 		"the gains that this log can verify, up to %.2g Hz, have %.2g times the flown error", s.VerifiedHz, ratio) {
+		s.Reason += held
 		return
 	}
 	s.Verdict = controllers.Tuned
@@ -91,13 +99,14 @@ func (s *study) propose() {
 	default:
 		s.Reason = fmt.Sprintf("Calmer gains: peak sensitivity is %.1f (flown %.1f), at %.2f times the flown attitude error.", now, was, ratio)
 	}
+	s.Reason += held
 	s.Next = s.further(after)
 }
 
 // further says how a second flight can go further, if the design stopped at a
 // limit that comes from this log and not from the vehicle.
 func (s *study) further(o outcome) string {
-	const reached, doubt = 0.96, 1.2
+	const doubt = 1.2
 	var limits []string
 	for l, words := range [...]string{cascade.Noise: "the limit on motor noise", cascade.Band: "the band that this log verified", cascade.Step: "the largest step allowed in one tune"} {
 		if o.use[l] > reached {

@@ -113,7 +113,7 @@ func (s *study) identify(motors [][]controllers.AxisModel) {
 		tidy(m.Hz, m.Gain, m.PhaseDeg, m.Error)
 	}
 	peaks := s.peaks(spectra)
-	s.Conditions.PeakHz = s.suspects(spectra, peaks, fit.SuspectHz)
+	s.Conditions.PeakHz, s.Conditions.WatchedHz = s.suspects(peaks, fit.SuspectHz)
 	s.grid = cascade.NewGrid(s.Flown, model, s.Conditions, cascade.Coarse)
 	s.plant, s.bootstrap = s.grid.Plant(model), fit.Bootstrap()
 	s.models = s.draw(s.bootstrap, stream.Train, designDraws)

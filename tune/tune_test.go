@@ -252,22 +252,30 @@ func TestResonanceThatOnlyGustsExciteIsSuspected(t *testing.T) {
 		v.Gust, v.Autopilot.Params = 3*v.Gust, map[string]float64{"MC_ROLLRATE_P": 0.1, "MC_ROLLRATE_D": 0.0015}
 		v.Roll.ModeHz, v.Roll.ModeDamping, v.Roll.ModeShare = hz, 0.03, -0.25
 		a := tuned(t, fly(t, v, multicopter.Sortie{}))
-		wantSafe(t, a, v)
+		if wantSafe(t, a, v); hz == 14 {
+			wantVerdict(t, a.Axes[0], controllers.Refused, "held down at 14 Hz", "notch")
+		}
 		if roll, pitch := a.Axes[0].Conditions.PeakHz, a.Axes[1].Conditions.PeakHz; len(roll) != 1 || math.Abs(roll[0]/hz-1) > 0.05 || pitch != nil {
 			t.Errorf("a mode at %g Hz in roll alone: suspected %v Hz in roll and %v in pitch", hz, roll, pitch)
 		}
 	}
 }
 
-func TestGainGrowsLittleWhereAResonanceCouldHide(t *testing.T) {
-	for _, hz := range []float64{22, 23, 24} {
+func TestResonanceBeyondASlowLog(t *testing.T) {
+	for _, hz := range []float64{18, 20, 22} {
 		v := multicopter.Example(pid.PX4)
-		v.Vibration, v.Autopilot.LogHz = 0, 50
+		v.Vibration, v.Autopilot.LogHz = 0, 25
 		v.Autopilot.Params = map[string]float64{"MC_ROLLRATE_P": 0.05, "MC_ROLLRATE_I": 0.05, "MC_ROLLRATE_D": 0.0005, "MC_ROLL_P": 3}
 		v.Roll.ModeHz, v.Roll.ModeDamping, v.Roll.ModeShare = hz, 0.02, 0.25
-		a := tuned(t, fly(t, v, multicopter.Sortie{}))
+		f := fly(t, v, multicopter.Sortie{})
+		if seen := tuned(t, f).Axes[0].Conditions; len(seen.PeakHz) == 0 || math.Abs(seen.PeakHz[0]/hz-1) > 0.05 || seen.WatchedHz != 40 {
+			t.Errorf("the fast gyro shows the mode at %g Hz as %v, watching to %g Hz", hz, seen.PeakHz, seen.WatchedHz)
+		}
+		// Without that gyro nothing shows, and only the limit on growth keeps the loop calm.
+		f.Noise = nil
+		a := tuned(t, f)
 		if roll := a.Axes[0]; roll.Model.ModeHz != 0 || roll.Conditions.PeakHz != nil {
-			t.Errorf("the resonance at %g Hz is not hidden", hz)
+			t.Errorf("the mode at %g Hz is not hidden", hz)
 		}
 		wantSafe(t, a, v)
 		wantVerdict(t, a.Axes[0], controllers.Tuned, "second flight")
