@@ -1,6 +1,7 @@
 package offpolicy_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -103,8 +104,23 @@ func TestADDHPUnderSensorNoise(t *testing.T) {
 	}
 }
 
+func TestModelFreeLearnersUnderSensorNoise(t *testing.T) {
+	f := exampleFlight(t, "wing-lateral").noisy(t, 0.01)
+	for seed := range uint64(3) {
+		for _, learner := range []func(context.Context, problem.Spec, dataset.Source) (*controllers.Gains, error){offpolicy.QLearn{}.Fit, offpolicy.IRL{}.Fit} {
+			g, err := learner(t.Context(), f.spec, f.data(t, seed))
+			if err != nil {
+				t.Fatalf("seed %d: %v", seed, err)
+			}
+			if excess := f.cost(g.Run(problem.Limits{}))/f.leastCost(t) - 1; excess > 0.1 {
+				t.Errorf("seed %d: %s costs %.2g more than the best", seed, g.Method, excess)
+			}
+		}
+	}
+}
+
 func TestModelFreeLearnersRefuseWhatNoiseSpoils(t *testing.T) {
-	f := exampleFlight(t, "wing-lateral").noisy(t, 0.05)
+	f := exampleFlight(t, "quadrotor").noisy(t, 0.05)
 	if _, err := (offpolicy.QLearn{}).Fit(t.Context(), f.spec, f.data(t, 0)); !errors.Is(err, fault.ErrData) || !strings.Contains(err.Error(), "addhp") {
 		t.Errorf("got %v, want a refusal that points to addhp", err)
 	}

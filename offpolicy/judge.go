@@ -11,6 +11,7 @@ import (
 
 	"github.com/hindgain/hindgain/controllers"
 	"github.com/hindgain/hindgain/fault"
+	"github.com/hindgain/hindgain/numeric/lsq"
 	"github.com/hindgain/hindgain/problem"
 )
 
@@ -27,7 +28,7 @@ const (
 )
 
 // judge refuses a gain that the evidence calls unstable or badly determined,
-// and otherwise returns the standard error of each entry, and the likely excess cost.
+// and otherwise returns each entry's RMS distance from the draws' best gains, and the likely excess cost.
 func (e *evidence) judge(method string, k *mat.Dense) (std *mat.Dense, likely float64, err error) {
 	if share := e.witness.Captured; !e.witness.Explains() && share < leastCaptured {
 		return nil, 0, e.errUnexplained(fmt.Sprintf("the closest accounts for only %.0f%% of the response to the excitation", 100*max(0, share)))
@@ -55,8 +56,7 @@ func (e *evidence) judge(method string, k *mat.Dense) (std *mat.Dense, likely fl
 			return nil, 0, e.errUnexplained("those that come closest disagree about the gain")
 		}
 	}
-	rows, columns := k.Dims()
-	std = mat.NewDense(rows, columns, nil)
+	var optima []*mat.Dense
 	var excesses []float64
 	for i := range designDraws {
 		a, b := e.dynamics(e.model.Draw("design", i))
@@ -66,18 +66,14 @@ func (e *evidence) judge(method string, k *mat.Dense) (std *mat.Dense, likely fl
 		if err != nil || !e.stable(a, b, k) {
 			return nil, 0, e.errUndetermined("a model that fits them equally well is unstable under it")
 		}
-		excesses = append(excesses, e.excess(r, k, own))
-		own.Sub(own, best)
-		own.MulElem(own, own)
-		std.Add(std, own)
+		optima, excesses = append(optima, own), append(excesses, e.excess(r, k, own))
 	}
 	slices.Sort(excesses)
 	excess := max(0, excesses[designDraws/2])
 	if excess > mostExcess {
 		return nil, 0, e.errUndetermined(fmt.Sprintf("on models that fit them equally well it costs %.0f%% more than the best", 100*excess))
 	}
-	std.Apply(func(_, _ int, v float64) float64 { return math.Sqrt(v / designDraws) }, std)
-	return std, excess, nil
+	return lsq.Scatter(optima, k, 1.0/designDraws), excess, nil
 }
 
 // excess returns the share by which k costs more than best, from a first error

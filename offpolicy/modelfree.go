@@ -15,13 +15,10 @@ import (
 )
 
 const (
-	// Windows are long once the data fill windowsPerUnknown of them for each
-	// regressor, and short until then.
-	shortWindow, longWindow = 2, 32
-	windowsPerUnknown       = 8
-	// modelFreeFilter is the pole of the filter on every signal. From 0.9 to 0.99
-	// the wings' and quadrotor's noisy fits differ little.
-	modelFreeFilter = 0.95
+	// Windows, in steps, are long once the data fill windowsPerUnknown of them for
+	// each regressor, and short until then.
+	shortWindow, longWindow = 2, 64
+	windowsPerUnknown       = 4
 	// maxRegressors bounds the QR factors at about 100 MB.
 	maxRegressors = 1500
 )
@@ -36,8 +33,8 @@ type bellman struct {
 	// the 1, and absorb a trim offset.
 	regressors []monomial
 	nuisance   int
-	midpoints  bool    // regress on s at the middle of each step, not its start
-	alpha      float64 // the filter's pole
+	midpoints  bool // regress on s at the middle of each step, not its start
+	filtered   bool // by the bank of octaves
 
 	folds *lsq.Folds // the data, once gathered
 }
@@ -48,7 +45,7 @@ func newBellman(s problem.Spec, terms []controllers.Term, own []monomial, degree
 	b := &bellman{terms: terms, n: n, m: m, critic: monomials(n, 2, degree), regressors: own, midpoints: midpoints}
 	// Only linear dynamics survive the filter, so a higher basis goes without.
 	if degree == 2 {
-		b.alpha, b.nuisance = modelFreeFilter, n+m+1
+		b.filtered, b.nuisance = true, n+m+1
 		for v := range b.nuisance {
 			b.regressors = append(b.regressors, monomial{v, n + m})
 		}
@@ -65,13 +62,18 @@ func (b *bellman) noFolds() *lsq.Folds { return lsq.NewFolds(folds, len(b.regres
 
 // short says whether so many rows are too few for long windows.
 func (b *bellman) short(rows int64) bool {
-	return rows < int64(longWindow*windowsPerUnknown*len(b.regressors))
+	bands := 1
+	if b.filtered {
+		bands = octaves
+	}
+	return rows < int64(longWindow*windowsPerUnknown*len(b.regressors)/bands)
 }
 
 // pass gathers a regression's statistics.
 type pass struct {
 	*bellman
 	rows            *rows
+	bank            []*octave // nil if not filtered
 	products        *products
 	windows         []*windows // long, then short if the data are
 	total           int64
@@ -84,17 +86,48 @@ func (b *bellman) newPass(s problem.Spec, meta dataset.Meta) *pass {
 	if b.midpoints {
 		at, base = 0, at
 	}
-	p := &pass{bellman: b, rows: newRows(s, b.terms, meta.Dt, b.alpha), products: newProducts(base, b.regressors, b.critic, at, rate), total: meta.Rows}
+	p := &pass{bellman: b, rows: newRows(s, b.terms, meta.Dt), products: newProducts(base, b.regressors, b.critic, at, rate), total: meta.Rows}
 	p.middle, p.scratch = make([][]float64, b.n), make([][]float64, len(p.products.derived))
+	strides, sizes := []int{1}, []int(nil)
+	if b.filtered {
+		p.bank, strides = newBank(len(p.rows.columns)), nil
+		for i := range octaves {
+			strides = append(strides, firstStride<<i)
+		}
+		at := positions(b.regressors)
+		for i := range s.States {
+			sizes = append(sizes, at[monomial{i, i}.key()])
+		}
+	}
 	// Short data get long windows too, for when they are merged with more.
-	if p.windows = []*windows{newWindows(p.products, longWindow, b.noFolds())}; b.short(meta.Rows) {
-		p.windows = append(p.windows, newWindows(p.products, shortWindow, b.noFolds()))
+	if p.windows = []*windows{newWindows(p.products, longWindow, strides, sizes, b.noFolds())}; b.short(meta.Rows) {
+		p.windows = append(p.windows, newWindows(p.products, shortWindow, strides, sizes, b.noFolds()))
 	}
 	return p
 }
 
 func (p *pass) add(e *dataset.Episode) {
-	factors := slices.Clone(p.rows.of(e))
+	if !e.Continues {
+		for _, w := range p.windows {
+			w.closeAll()
+		}
+		for _, o := range p.bank {
+			o.restart()
+		}
+	}
+	columns := p.rows.of(e)
+	if p.bank == nil {
+		p.addBand(0, columns)
+	}
+	for i, o := range p.bank {
+		var band [][]float64
+		band, columns = o.split(columns)
+		p.addBand(i, band)
+	}
+}
+
+func (p *pass) addBand(band int, columns [][]float64) {
+	factors := slices.Clone(columns)
 	for i, s := range factors[:p.n] {
 		p.middle[i] = slices.Grow(p.middle[i][:0], len(s))[:len(s)]
 		floats.AddScaledTo(p.middle[i], s, 0.5, factors[p.n+p.m+1+i])
@@ -106,10 +139,7 @@ func (p *pass) add(e *dataset.Episode) {
 	}
 	factors = p.products.expand(factors, p.scratch)
 	for _, w := range p.windows {
-		if !e.Continues {
-			w.close()
-		}
-		w.add(factors)
+		w.add(band, factors)
 	}
 }
 

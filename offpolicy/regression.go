@@ -97,7 +97,7 @@ func (b *bellman) learn(ctx context.Context, e *evidence, method string, l model
 		return nil, nil, nil, fault.Data("%s needs products of the signals to vary independently, and these data give rank %d of %d; the signal that most lacks excitation is %s. Record more episodes, from different states and references and with more exploration, or use --method addhp",
 			method, rank, e.fit.Unknowns, least.Signal)
 	}
-	if k, err = iterate(ctx, &e.fit, k, rounds, l.improve(r)); err != nil {
+	if k, err = e.converge(ctx, k, rounds, l.improve(r), refine.improve(r)); err != nil {
 		return nil, nil, nil, err
 	}
 	if whole := b.regression(all, e.offset, true); whole.determined() {
@@ -108,26 +108,40 @@ func (b *bellman) learn(ctx context.Context, e *evidence, method string, l model
 	return k, b.jackknife(e, refine, k), refine.critic(r, k), nil
 }
 
+// converge iterates from k. Noise can hide that a sluggish start is stable, and
+// send the iteration astray; policy iteration then begins again from the linear
+// fit's gain. A start only picks among the regression's own fixed points.
+func (e *evidence) converge(ctx context.Context, k *mat.Dense, rounds int, first, policy improvement) (*mat.Dense, error) {
+	m, size := k.Dims()
+	actor, err := iterate(ctx, &e.fit, k, rounds, first)
+	if err == nil && e.stabilises(lti.Block(actor, 0, 0, m, len(e.terms))) {
+		return actor, nil
+	}
+	best, unknown := e.optimum()
+	if unknown != nil {
+		return actor, err
+	}
+	k = mat.NewDense(m, size, nil)
+	k.Copy(best)
+	e.fit.Notes = append(e.fit.Notes, "Iteration went astray, and began again from the gain of a linear fit.")
+	return iterate(ctx, &e.fit, k, policyRounds, policy)
+}
+
 // jackknife takes one round of policy iteration from k on the data less each
 // part. That round is a Newton step, so it lands on each subset's own actor.
 func (b *bellman) jackknife(e *evidence, l modelFree, k *mat.Dense) *mat.Dense {
-	rows, columns := k.Dims()
-	variance := mat.NewDense(rows, columns, nil)
-	for part := range folds {
+	others := make([]*mat.Dense, folds)
+	for part := range others {
 		r := b.regression(b.folds.Without(part), e.offset, false)
 		if b.folds.Rows < folds*dealt || !r.determined() {
 			return nil
 		}
-		other, _, err := l.improve(r)(k)
-		if err != nil {
+		var err error
+		if others[part], _, err = l.improve(r)(k); err != nil {
 			return nil
 		}
-		other.Sub(other, k)
-		other.MulElem(other, other)
-		variance.Add(variance, other)
 	}
-	variance.Apply(func(_, _ int, v float64) float64 { return math.Sqrt(v * (folds - 1) / folds) }, variance)
-	return variance
+	return lsq.Scatter(others, k, (folds-1.0)/folds)
 }
 
 // start returns a stabilising gain for policy iteration: the baseline's if the

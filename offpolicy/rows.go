@@ -10,20 +10,15 @@ import (
 	"github.com/hindgain/hindgain/problem"
 )
 
-// rows turns episodes into the columns [s; u; 1; s⁺ - s], all passed through
-// the filter f ← αf + (1-α)r. Linear dynamics survive a common filter exactly,
-// and sensor noise does not. The filter restarts with each episode, so results
-// do not depend on how episodes are split across files.
+// rows turns episodes into the columns [s; u; 1; s⁺ - s].
 type rows struct {
 	terms  []controllers.Term
 	lines  []line
 	lineOf []int // for each term, then each input
 	lag    int   // the deepest
 	dt     float64
-	alpha  float64
 
 	held    int // rows of history at the front of each line
-	memory  []float64
 	columns [][]float64
 }
 
@@ -37,8 +32,8 @@ type line struct {
 	values  []float64
 }
 
-func newRows(s problem.Spec, terms []controllers.Term, dt, alpha float64) *rows {
-	r := &rows{terms: terms, dt: dt, alpha: alpha}
+func newRows(s problem.Spec, terms []controllers.Term, dt float64) *rows {
+	r := &rows{terms: terms, dt: dt}
 	names := controllers.Gains{States: s.States, Inputs: s.Inputs}
 	for _, t := range slices.Concat(terms, controllers.TermsOf(controllers.OfInput, s.Inputs, 0)) {
 		signal := names.SignalIndex(t)
@@ -48,8 +43,7 @@ func newRows(s problem.Spec, terms []controllers.Term, dt, alpha float64) *rows 
 		}
 		r.lineOf, r.lag = append(r.lineOf, i), max(r.lag, t.Lag)
 	}
-	width := len(r.lineOf) + 1 + len(terms)
-	r.memory, r.columns = make([]float64, width), make([][]float64, width)
+	r.columns = make([][]float64, len(r.lineOf)+1+len(terms))
 	return r
 }
 
@@ -58,7 +52,6 @@ func newRows(s problem.Spec, terms []controllers.Term, dt, alpha float64) *rows 
 func (r *rows) of(e *dataset.Episode) [][]float64 {
 	if !e.Continues {
 		r.held = 0
-		clear(r.memory)
 	}
 	n := e.Len()
 	for i := range r.lines {
@@ -85,7 +78,6 @@ func (r *rows) of(e *dataset.Episode) [][]float64 {
 	for k := range r.columns[one] {
 		r.columns[one][k] = 1
 	}
-	lowPass(r.columns, r.memory, r.alpha)
 	return r.columns
 }
 
@@ -117,32 +109,5 @@ func (l *line) extend(e *dataset.Episode, held int, dt float64) {
 	}
 	for k := 0; l.of == controllers.OfIntegral && k < len(fresh); k++ {
 		fresh[k], sum = sum, sum+fresh[k]*dt
-	}
-}
-
-// lowPass filters each column in place, from and to its entry of memory.
-func lowPass(columns [][]float64, memory []float64, alpha float64) {
-	if alpha == 0 {
-		return
-	}
-	gain, i := 1-alpha, 0
-	// Four at once, because each filter must wait for its own last result.
-	for ; i+4 <= len(columns); i += 4 {
-		a := columns[i]
-		b, c, d := columns[i+1][:len(a)], columns[i+2][:len(a)], columns[i+3][:len(a)]
-		fa, fb, fc, fd := memory[i], memory[i+1], memory[i+2], memory[i+3]
-		for k := range a {
-			fa, fb, fc, fd = alpha*fa+gain*a[k], alpha*fb+gain*b[k], alpha*fc+gain*c[k], alpha*fd+gain*d[k]
-			a[k], b[k], c[k], d[k] = fa, fb, fc, fd
-		}
-		memory[i], memory[i+1], memory[i+2], memory[i+3] = fa, fb, fc, fd
-	}
-	for ; i < len(columns); i++ {
-		f := memory[i]
-		for k, v := range columns[i] {
-			f = alpha*f + gain*v
-			columns[i][k] = f
-		}
-		memory[i] = f
 	}
 }

@@ -1,6 +1,7 @@
 package offpolicy
 
 import (
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -78,50 +79,77 @@ const (
 // cheaper and averages sensor noise out of it.
 type windows struct {
 	*products
-	length int
+	sizes  []int    // the columns that hold the errors' squares; nil to weigh all windows alike
+	open   []window // one per band
 	done   *lsq.Folds
 	queues [folds][][]float64
-
-	open   []float64 // the window being summed
-	filled int       // rows in it
 }
 
-func newWindows(p *products, length int, into *lsq.Folds) *windows {
-	w := &windows{products: p, length: length, done: into, open: make([]float64, len(p.columns))}
+// window is a sum in the making.
+type window struct {
+	sums           []float64
+	filled, length int // in rows
+}
+
+// newWindows returns windows of about so many steps, for bands whose rows are strides apart.
+func newWindows(p *products, steps int, strides, sizes []int, into *lsq.Folds) *windows {
+	w := &windows{products: p, sizes: sizes, done: into}
+	for _, stride := range strides {
+		w.open = append(w.open, window{sums: make([]float64, len(p.columns)), length: max(1, steps/stride)})
+	}
 	for i := range w.queues {
 		w.queues[i] = make([][]float64, len(p.columns))
 	}
 	return w
 }
 
-func (w *windows) add(factors [][]float64) {
+func (w *windows) add(band int, factors [][]float64) {
+	open := &w.open[band]
 	for from, rows := 0, len(factors[0]); from < rows; {
-		to := min(rows, from+w.length-w.filled)
+		to := min(rows, from+open.length-open.filled)
 		for i, sum := range w.columns {
 			for _, pair := range sum {
-				w.open[i] += kernel.Dot(factors[pair[0]][from:to], factors[pair[1]][from:to])
+				open.sums[i] += kernel.Dot(factors[pair[0]][from:to], factors[pair[1]][from:to])
 			}
 		}
-		w.filled, from = w.filled+to-from, to
-		if w.filled == w.length {
-			w.close()
+		open.filled, from = open.filled+to-from, to
+		if open.filled == open.length {
+			w.close(open)
 		}
 	}
 }
 
-// close ends the open window, however short.
-func (w *windows) close() {
-	if w.filled == 0 {
+// weight evens out the noise of the equations, which grows with the errors. Their
+// geometric mean does so whatever their units.
+func (w *windows) weight(sums []float64) float64 {
+	var logs, count float64
+	for _, i := range w.sizes {
+		if sums[i] > 0 {
+			logs, count = logs+math.Log(sums[i]), count+1
+		}
+	}
+	return math.Exp(-logs / (2 * max(1, count)))
+}
+
+// close ends a window, however short.
+func (w *windows) close(open *window) {
+	if open.filled == 0 {
 		return
 	}
-	part := int(w.done.Rows / dealt % folds)
-	for i, v := range w.open {
-		w.queues[part][i] = append(w.queues[part][i], v)
+	part, weight := int(w.done.Rows/dealt%folds), w.weight(open.sums)
+	for i, v := range open.sums {
+		w.queues[part][i] = append(w.queues[part][i], weight*v)
 	}
-	clear(w.open)
-	w.filled, w.done.Rows = 0, w.done.Rows+1
+	clear(open.sums)
+	open.filled, w.done.Rows = 0, w.done.Rows+1
 	if len(w.queues[part][0]) == queued {
 		w.factorise(part)
+	}
+}
+
+func (w *windows) closeAll() {
+	for i := range w.open {
+		w.close(&w.open[i])
 	}
 }
 
@@ -134,7 +162,7 @@ func (w *windows) factorise(part int) {
 
 // finish takes in whatever is pending, and returns the factors.
 func (w *windows) finish() *lsq.Folds {
-	w.close()
+	w.closeAll()
 	for part := range folds {
 		w.factorise(part)
 	}
