@@ -206,7 +206,7 @@ func (st *Statistics) Merge(other *Statistics) error {
 		st.history, st.spare = nil, false
 	}
 	st.plain.add(&other.plain)
-	st.Products = st.Products.plus(other.Products)
+	st.Products, st.clean = st.Products.plus(other.Products), nil
 	st.raw.Add(st.raw, other.raw)
 	st.rows, st.episodes = st.rows+other.rows, st.episodes+other.episodes
 	st.misfit, st.dithered, st.unexplored = max(st.misfit, other.misfit), st.dithered || other.dithered, st.unexplored && other.unexplored

@@ -64,7 +64,7 @@ func (st *Statistics) Fit(ctx context.Context, s problem.Spec, form Form) (*Fit,
 			return nil, err
 		}
 	}
-	f, r, err := st.solve(chosen, s.Learn.Trim)
+	f, r, err := st.solve(ctx, chosen, s.Learn.Trim)
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +76,7 @@ func (st *Statistics) Fit(ctx context.Context, s problem.Spec, form Form) (*Fit,
 		if f.Explains() && other.order > 0 {
 			continue
 		}
-		if rival, _, err := st.solve(other, s.Learn.Trim); err == nil {
+		if rival, _, err := st.solve(ctx, other, s.Learn.Trim); err == nil {
 			f.Rivals = append(f.Rivals, rival)
 		}
 	}
@@ -88,7 +88,7 @@ func (st *Statistics) Fit(ctx context.Context, s problem.Spec, form Form) (*Fit,
 
 // solve fits one structure, with a constant term if trim says so or, failing
 // that, the data do.
-func (st *Statistics) solve(s structure, trim *bool) (*Fit, lsq.Regression, error) {
+func (st *Statistics) solve(ctx context.Context, s structure, trim *bool) (*Fit, lsq.Regression, error) {
 	f, m, misfit := &Fit{stats: st, structure: s}, st.momentsFor(s), st.misfit
 	r := m.regression(s, -1, s.instrumented)
 	if rows := r.Data.Total().Rows; rows < float64(2*r.Regressors) {
@@ -103,6 +103,11 @@ func (st *Statistics) solve(s structure, trim *bool) (*Fit, lsq.Regression, erro
 		f.structure.constant = false
 		r = m.regression(f.structure, -1, s.instrumented)
 		f.solution = r.Solve()
+	}
+	if st.clean != nil {
+		if err := st.polish(ctx, f.solution.Coefficients); err != nil {
+			return nil, r, err
+		}
 	}
 	if !lti.Finite(f.solution.Coefficients) {
 		return nil, r, fault.Data("the signals are too large or too nearly dependent to fit. %s", explore)

@@ -42,6 +42,9 @@ type Statistics struct {
 	// Of noisy data, dithered says that they record exploration on every input,
 	// and unexplored that the inputs follow from the states.
 	dithered, unexplored bool
+	// clean is a sample of the rows, kept if they are exact but nearly dependent.
+	// No file holds it.
+	clean *dataset.Memory
 }
 
 // moments are those of a layout's columns, in one fold or two.

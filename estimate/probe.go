@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hindgain/hindgain/controllers"
 	"github.com/hindgain/hindgain/dataset"
 	"github.com/hindgain/hindgain/fault"
 	"github.com/hindgain/hindgain/numeric/kernel"
@@ -17,6 +18,8 @@ const (
 	// historyPole is lower than sensorPole: instruments already deal with
 	// sensor noise, and a gust would otherwise swamp every band.
 	historyPole = 0.9
+	// nearlyDependent is the share of its own below which a signal costs the fit six digits.
+	nearlyDependent = 1e-3
 	// screenDelay is the delay, in steps, that data must rule out to go unsearched.
 	screenDelay = 2
 	// predictorOrder covers a PID with a filtered derivative.
@@ -33,13 +36,17 @@ const (
 // history or instruments do better, it gathers their moments from all the data.
 func (st *Statistics) probe(ctx context.Context, s problem.Spec, sample *dataset.Memory, all dataset.Source) error {
 	asked := asksForHistory(s.Learn)
-	if _, err := st.excitation(); err != nil {
+	excitation, err := st.excitation()
+	if err != nil {
 		return nil // the fit says so, unless these are merged with better data first
 	}
 	plain := st.plain.regression(plainStructure(st.plain.m, true), -1, false)
 	solution := plain.Solve()
 	exact := exact(plain, solution)
 	if exact && !asked {
+		if slices.ContainsFunc(excitation, func(x controllers.Excitation) bool { return x.Independent < nearlyDependent }) {
+			st.clean = sample
+		}
 		return nil
 	}
 	source, err := chooseInstruments(ctx, s.Learn.Instruments, sample)

@@ -66,6 +66,18 @@ func TestADDHPOnRandomPlants(t *testing.T) {
 	}
 }
 
+// Faint exploration leaves the signals nearly dependent, and their sums of squares few digits.
+func TestADDHPKeepsItsDigitsUnderFaintExploration(t *testing.T) {
+	f := exampleFlight(t, "wing-lateral")
+	for _, size := range f.spec.ExploreSize() {
+		f.spec.Collect.Explore.Size = append(f.spec.Collect.Explore.Size, 1e-4*size)
+	}
+	k, _ := f.riccati(t)
+	if gap := relativeGap(addhp(t, f.spec, f.data(t, 0)).K, k); gap > 1e-8 {
+		t.Errorf("the gain is %.2g from Riccati's", gap)
+	}
+}
+
 // noisy returns the flight with sensor noise, a share of each state's RMS.
 func (f flight) noisy(t testing.TB, share float64) flight {
 	a, b := f.sim.Nominal.Draw(nil).(plant.Linearisable).Linearise()
