@@ -15,12 +15,13 @@ import (
 // results do not depend on how episodes are split across files.
 type octave struct {
 	pole   float64
-	stride int  // rows in, per row out
-	last   bool // its band keeps all that is slower too
+	leak   float64 // the share of its band that is filtered only once
+	stride int     // rows in, per row out
+	last   bool    // its band keeps all that is slower too
 
-	memory     [3][]float64
-	skip       int // rows until the next that is kept
-	kept, band [][]float64
+	memory           [3][]float64
+	skip             int // rows until the next that is kept
+	kept, slow, band [][]float64
 }
 
 // The first stage keeps one row in firstStride, and each later one half of what is
@@ -28,15 +29,17 @@ type octave struct {
 const (
 	octaves, firstStride = 5, 4
 	firstPole, bandPole  = 0.87, 0.7
+	// firstLeak keeps something of a plant that moves as fast as it is sampled.
+	firstLeak = 0.15
 )
 
 // newBank returns the stages for columns of the given width, fastest first.
 func newBank(width int) []*octave {
 	bank := make([]*octave, octaves)
 	for i := range bank {
-		o := &octave{pole: bandPole, stride: 2, last: i == octaves-1, kept: make([][]float64, width), band: make([][]float64, width)}
+		o := &octave{pole: bandPole, stride: 2, last: i == octaves-1, slow: make([][]float64, width), kept: make([][]float64, width), band: make([][]float64, width)}
 		if i == 0 {
-			o.pole, o.stride = firstPole, firstStride
+			o.pole, o.stride, o.leak = firstPole, firstStride, firstLeak
 		}
 		for j := range o.memory {
 			o.memory[j] = make([]float64, width)
@@ -60,23 +63,32 @@ func (o *octave) restart() {
 // split overwrites columns. Its results are valid until the next call.
 func (o *octave) split(columns [][]float64) (band, slower [][]float64) {
 	lowPass(columns, o.memory[0], o.pole)
+	o.thin(o.band, columns)
 	lowPass(columns, o.memory[1], o.pole)
-	rows := len(columns[0])
-	count := (rows - o.skip + o.stride - 1) / o.stride
-	for i, column := range columns {
-		o.kept[i] = slices.Grow(o.kept[i][:0], count)[:count]
-		for k := range count {
-			o.kept[i][k] = column[o.skip+k*o.stride]
-		}
-		o.band[i] = append(o.band[i][:0], o.kept[i]...)
-	}
-	if o.skip += count*o.stride - rows; !o.last {
-		lowPass(o.band, o.memory[2], bandPole)
-		for i, slow := range o.band {
-			floats.SubTo(slow, o.kept[i], slow)
+	o.thin(o.kept, columns)
+	o.skip = o.thin(o.slow, columns)
+	lowPass(o.slow, o.memory[2], bandPole)
+	for i, band := range o.band {
+		floats.Scale(o.leak, band)
+		floats.AddScaled(band, 1-o.leak, o.kept[i])
+		if !o.last {
+			floats.Sub(band, o.slow[i])
 		}
 	}
 	return o.band, o.kept
+}
+
+// thin copies the rows that the stage keeps, and returns the next block's skip.
+func (o *octave) thin(into, columns [][]float64) int {
+	rows := len(columns[0])
+	count := (rows - o.skip + o.stride - 1) / o.stride
+	for i, column := range columns {
+		into[i] = slices.Grow(into[i][:0], count)[:count]
+		for k := range count {
+			into[i][k] = column[o.skip+k*o.stride]
+		}
+	}
+	return o.skip + count*o.stride - rows
 }
 
 // lowPass filters each column in place, from and to its entry of memory.
