@@ -32,20 +32,31 @@ func (f *Fit) allowForSensors(own lsq.Regression) error {
 	for i, v := range variances {
 		variances[i] = min(max(0, v), left.At(i, i)/level)
 	}
+	workedOut := f.structure.order == 0 && !f.structure.instrumented
 	if fedBack(r, plain) {
 		// The noise then excites the plant too, and checkAboveNoise covers the inputs.
+		// Earlier inputs carry it, so only instruments can show what it did to their fit.
+		// A model that fails their check has been widened for it already.
+		if f.structure.hidden() && workedOut && f.Explains() {
+			f.biasFrom(st.history.regression(f.structure, -1, true))
+		}
 		return st.checkUnburied(r, append(lsq.Span(0, st.plain.n), st.plain.one()), variances, mostAllowed)
 	}
 	mostNoise := mostUnallowed
-	if f.structure.order == 0 && !f.structure.instrumented {
+	if workedOut {
 		mostNoise = mostAllowed
-		f.bias = withoutNoise(own, variances, st.whiteBands(st.momentsFor(f.structure))).Solve().Coefficients
-		f.bias.Sub(f.bias, f.solution.Coefficients)
+		f.biasFrom(withoutNoise(own, variances, st.whiteBands(st.momentsFor(f.structure))))
 	}
 	if st.openLoop() {
 		return nil // no feedback was holding a buried mode, so it is stable
 	}
 	return st.checkUnburied(r, lsq.Span(0, r.Regressors), variances, mostNoise)
+}
+
+// biasFrom sets the fit's bias to its distance from one that has none.
+func (f *Fit) biasFrom(unbiased lsq.Regression) {
+	f.bias = unbiased.Solve().Coefficients
+	f.bias.Sub(f.bias, f.solution.Coefficients)
 }
 
 // beyondChance says whether count regressors explain more than a given share of
