@@ -200,6 +200,9 @@ func (m *moments) choose(ctx context.Context, learn problem.Learn, form Form) (c
 	return best.structure, rivals, nil
 }
 
+// shortestLag is the least time constant that is looked for, in steps.
+const shortestLag = 0.4
+
 // search finds the paths that give a family its least misfit: first one path
 // for all inputs, then each input's own.
 func (m *moments) search(ctx context.Context, f family, learn problem.Learn) structure {
@@ -225,18 +228,30 @@ func (m *moments) search(ctx context.Context, f family, learn problem.Learn) str
 			}
 			return misfit
 		}
+		longest := func(delay int) float64 { return float64(m.Depth-delay) / 2 }
+		lagged := func(delay int, lo, hi float64) float64 {
+			return minimise(lo, hi, func(steps float64) float64 { return try(path{delay, math.Exp(-1 / steps)}) })
+		}
 		// Stop well past the best delay: a delay that is too long fits very badly.
 		record, recordAt := math.Inf(1), first
 		for delay := first; delay <= min(last, recordAt+3+recordAt/2) && ctx.Err() == nil; delay++ {
 			var misfit float64
 			if f.lag {
-				misfit = minimise(0.4, float64(m.Depth-delay)/2, func(steps float64) float64 { return try(path{delay, math.Exp(-1 / steps)}) })
+				misfit = lagged(delay, shortestLag, longest(delay))
 			} else {
 				misfit = try(path{delay: delay})
 			}
 			if misfit < record {
 				record, recordAt = misfit, delay
 			}
+		}
+		// A mode of the plant can stand in for the lag, and give its misfit a second
+		// valley. So look on either side too, for one that is far deeper.
+		if found := kept; found.pole > 0 {
+			steps := -1 / math.Log(found.pole)
+			bar -= 10 * simplerMargin
+			lagged(found.delay, shortestLag, steps/1.2)
+			lagged(found.delay, min(1.2*steps, longest(found.delay)), longest(found.delay))
 		}
 		for j := range inputs {
 			inputs[j] = kept
@@ -249,29 +264,18 @@ func (m *moments) search(ctx context.Context, f family, learn problem.Learn) str
 	return best
 }
 
-// minimise returns the least value of f that it finds between lo and hi, on a
-// logarithmic scale, to about 1%. A mode of the plant can stand in for a lag and
-// give f a second valley, so a scan comes before the golden-section search.
+// minimise returns the least value of f that golden-section search finds between
+// lo and hi, on a logarithmic scale, to about 1%.
 func minimise(lo, hi float64, f func(float64) float64) float64 {
-	const points = 8
-	step := math.Log(max(lo, hi)/lo) / points
-	x, least := 0.0, math.Inf(1)
-	for i := range points {
-		y := math.Log(lo) + (float64(i)+0.5)*step
-		if value := f(math.Exp(y)); value < least {
-			x, least = y, value
-		}
-	}
-	a, b := max(math.Log(lo), x-step), min(math.Log(max(lo, hi)), x+step)
+	a, b := math.Log(lo), math.Log(max(lo, hi))
+	x := b - (b-a)/math.Phi
+	least := f(math.Exp(x))
 	for math.Abs(b-a) > 0.02 {
-		if math.Abs(b-x) < math.Abs(x-a) {
-			a, b = b, a
-		}
-		y := b - (b-x)/math.Phi
+		y := a + (b-a)/math.Phi
 		if value := f(math.Exp(y)); value < least {
 			a, x, least = x, y, value
 		} else {
-			b = y
+			a, b = y, a
 		}
 	}
 	return least
