@@ -11,7 +11,7 @@ import (
 
 // anchorStrength is the singular value, of columns of unit length, below which
 // a direction of the regression follows the linear fit more than the data.
-const anchorStrength = 0.03
+const anchorStrength = 0.2
 
 // anchor steadies qlearn's regression when s has history. Successive samples of
 // a smooth signal have nearly dependent products, so noise would decide most of

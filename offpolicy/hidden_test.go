@@ -1,6 +1,7 @@
 package offpolicy_test
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"math"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/hindgain/hindgain/controllers"
 	"github.com/hindgain/hindgain/dataset"
+	"github.com/hindgain/hindgain/fault"
 	"github.com/hindgain/hindgain/numeric/lti"
 	"github.com/hindgain/hindgain/offpolicy"
 	"github.com/hindgain/hindgain/plant"
@@ -172,6 +174,17 @@ func TestCleanDataStillShowALag(t *testing.T) {
 		g := addhp(t, f.spec, withoutDither(f.data(t, i)))
 		if excess := f.cost(g.Run(problem.Limits{}))/f.leastCost(t) - 1; excess > 0.05 || strings.Contains(fmt.Sprint(g.Fit.Notes), "order") {
 			t.Errorf("plant %d costs %.3g more than the optimum; %q", i, excess, g.Fit.Notes)
+		}
+	}
+}
+
+// These plants need so much gain that the noise it passes on outweighs the exploration.
+func TestFedBackNoiseDoesNotDestabiliseAFragilePlant(t *testing.T) {
+	for _, i := range []uint64{177, 710} {
+		f, _ := laggedFlight(t, rand.New(rand.NewPCG(7, i)))
+		g, err := offpolicy.ADDHP{}.Fit(t.Context(), f.spec, f.data(t, i))
+		if !errors.Is(err, fault.ErrData) && (err != nil || f.cost(g.Run(problem.Limits{})) > 1.5*f.leastCost(t)) {
+			t.Errorf("plant %d got neither a refusal nor a good gain (%v)", i, err)
 		}
 	}
 }
