@@ -40,15 +40,15 @@ func Lyapunov(a, q mat.Matrix) (*mat.Dense, error) {
 	return nil, ErrUnstable
 }
 
-// ErrNoMinimum means that a quadratic is not convex in u.
-var ErrNoMinimum = errors.New("the critic has no minimum in u")
+// errNoMinimum means that a quadratic is not convex in u.
+var errNoMinimum = errors.New("the critic has no minimum in u")
 
 // Greedy returns the K for which u = -Kx minimises uᵀ·suu·u + 2uᵀ·sux·x.
 func Greedy(suu, sux mat.Matrix) (*mat.Dense, error) {
 	var factor mat.Cholesky
 	var k mat.Dense
 	if !Finite(suu) || !factor.Factorize(Symmetric(suu)) || factor.SolveTo(&k, sux) != nil {
-		return nil, ErrNoMinimum
+		return nil, errNoMinimum
 	}
 	return &k, nil
 }

@@ -72,7 +72,7 @@ func TestRiccati(t *testing.T) {
 }
 
 func TestGreedyRefusesAMaximum(t *testing.T) {
-	if _, err := Greedy(mat.NewDense(1, 1, []float64{-2}), Identity(1)); !errors.Is(err, ErrNoMinimum) {
+	if _, err := Greedy(mat.NewDense(1, 1, []float64{-2}), Identity(1)); !errors.Is(err, errNoMinimum) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -164,6 +164,7 @@ func caseTwo(ctx context.Context, w io.Writer) error {
 func robustGains(ctx context.Context, w io.Writer) error {
 	return wingTable(w, "-robust", []string{
 		"Stable, of 2,000 held-out plants: PD", "nominal Riccati gain", "`robust` (95% interval)", "Nominal cost over the optimum", "Seconds to collect and fit",
+		"`robust`, logged through ε",
 	}, func(g wing) ([]string, error) {
 		began := time.Now()
 		gains, err := g.learn(ctx, robust.Learner{})
@@ -171,8 +172,15 @@ func robustGains(ctx context.Context, w io.Writer) error {
 			return nil, err
 		}
 		took := time.Since(began)
-		var reports [2]*validate.Report
-		for i, candidate := range []*controllers.Gains{g.nominal.riccatiGains(g.sim.Dt), gains} {
+		// A noisy episode must be longer to fix a model, and start nearer to rest, as
+		// the PD lets most lateral draws diverge and ε grows with the state.
+		g.file.Noise.Relative, g.spec.Collect = 0.2, problem.Collect{Vary: true, Episodes: 800, Seconds: 10, Initial: problem.Each{0.01}}
+		noisy, err := g.learn(ctx, robust.Learner{})
+		if err != nil {
+			return nil, err
+		}
+		var reports [3]*validate.Report
+		for i, candidate := range []*controllers.Gains{g.nominal.riccatiGains(g.sim.Dt), gains, noisy} {
 			if reports[i], err = validate.Run(ctx, candidate, g.sim, validate.Options{Samples: 2000}); err != nil {
 				return nil, err
 			}
@@ -180,7 +188,7 @@ func robustGains(ctx context.Context, w io.Writer) error {
 		ours := reports[1].Candidate.Stable
 		return []string{percent(reports[0].Baseline.Stable.Share), percent(reports[0].Candidate.Stable.Share),
 			fmt.Sprintf("%s (%.1f–%.1f)", percent(ours.Share), 100*ours.Low, 100*ours.High),
-			fmt.Sprintf("%.2f", g.nominal.costRatio(gains.K.Dense())), fmt.Sprintf("%.1f", took.Seconds())}, nil
+			fmt.Sprintf("%.2f", g.nominal.costRatio(gains.K.Dense())), fmt.Sprintf("%.1f", took.Seconds()), percent(reports[2].Candidate.Stable.Share)}, nil
 	})
 }
 
