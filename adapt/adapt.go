@@ -14,7 +14,6 @@ package adapt
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -202,9 +201,4 @@ func (c *Controller) fallBack() {
 	} else {
 		c.first.Reset()
 	}
-}
-
-// distance is the relative Frobenius distance between two gains.
-func distance(a, b *mat.Dense) float64 {
-	return floats.Distance(a.RawMatrix().Data, b.RawMatrix().Data, 2) / max(mat.Norm(a, 2), mat.Norm(b, 2), math.SmallestNonzeroFloat64)
 }

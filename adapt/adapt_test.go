@@ -86,7 +86,7 @@ func TestReachesTheRiccatiGain(t *testing.T) {
 			if err != nil {
 				t.Fatalf("%s from %s: %v", name, from, err)
 			}
-			if miss := distance(g.K.Dense(), want); miss > 1e-4 || !g.Fit.Converged {
+			if miss := lti.Distance(g.K.Dense(), want); miss > 1e-4 || !g.Fit.Converged {
 				t.Errorf("%s from %s: the gain is %.2g from Riccati's; %s", name, from, miss, g.Fit.Stop)
 			}
 			last := g.Fit.History[len(g.Fit.History)-1]
@@ -104,7 +104,7 @@ func TestToleratesNoiseTrimAndSaturation(t *testing.T) {
 	for more, tolerance := range map[string]float64{"noise: {relative: 0.2}": 0.05, "trim: 10": 1e-4, "limits: {max: 40}": 1e-4} {
 		c := must(New(s, dt, nil))
 		fly(c, plantOf(s, more), 20)
-		if miss := distance(must(c.Gains()).K.Dense(), want); miss > tolerance {
+		if miss := lti.Distance(must(c.Gains()).K.Dense(), want); miss > tolerance {
 			t.Errorf("%s: the gain is %.2g from Riccati's", more, miss)
 		}
 	}
@@ -178,7 +178,7 @@ func TestForgettingFollowsAChangedPlant(t *testing.T) {
 	for _, b := range []string{"1", "3"} {
 		p := must(plant.Parse("plant.yaml", []byte("time: continuous\ndt: 0.01\nA: [[0.5]]\nB: [["+b+"]]"), s)).Nominal
 		fly(c, p, 15)
-		if want, _ := optimum(s, p); distance(must(c.Gains()).K.Dense(), want) > 0.01 {
+		if want, _ := optimum(s, p); lti.Distance(must(c.Gains()).K.Dense(), want) > 0.01 {
 			t.Errorf("B = %s: K = %v, want %v", b, must(c.Gains()).K, want.At(0, 0))
 		}
 	}
@@ -216,7 +216,7 @@ func TestALostReadingLeavesTheModelWhole(t *testing.T) {
 	fly(c, p, 3)
 	c.Act(make([]float64, 2), slices.Repeat([]float64{math.NaN()}, 6), nil)
 	fly(c, p, 4)
-	if want, _ := optimum(s, p); distance(must(c.Gains()).K.Dense(), want) > 1e-4 {
+	if want, _ := optimum(s, p); lti.Distance(must(c.Gains()).K.Dense(), want) > 1e-4 {
 		t.Errorf("K = %v", must(c.Gains()).K)
 	}
 }

@@ -34,8 +34,7 @@ func newCritic(s problem.Spec, dt float64) *critic {
 // startFrom sets the value to that of the gain k, and says whether that is finite.
 // Sweeps then fall monotonically, and every gain on the way improves on k.
 func (c *critic) startFrom(l *model, k *mat.Dense) bool {
-	stage := lti.Product(k.T(), lti.Block(c.cost, c.n, c.n, c.m, c.m), k)
-	stage.Add(stage, lti.Block(c.cost, 0, 0, c.n, c.n))
+	stage := lti.Stage(lti.Block(c.cost, 0, 0, c.n, c.n), lti.Block(c.cost, c.n, c.n, c.m, c.m), k)
 	loop := l.loop(k)
 	loop.Scale(math.Sqrt(c.gamma), loop)
 	p, err := lti.Lyapunov(loop, stage)

@@ -35,15 +35,12 @@ func (r *record) due() bool {
 
 // snapshot records the weights, and the poles that the model gives them.
 func (c *Controller) snapshot() {
-	it := controllers.Iterate{Step: c.record.steps, Actor: slices.Clone(c.k.RawMatrix().Data)}
-	for i := range c.model.n {
-		it.Critic = append(it.Critic, c.critic.p.RawRowView(i)[i:]...)
-	}
+	it := controllers.Iterate{Step: c.record.steps, Actor: slices.Clone(c.k.RawMatrix().Data), Critic: lti.Upper(c.critic.p)}
 	if c.model.undetermined() < 0 {
 		it.Poles = controllers.Pairs(lti.Poles(c.model.loop(c.k)))
 	}
 	if h := c.record.history; h != nil {
-		it.Change = distance(c.k, mat.NewDense(c.model.m, c.model.n, h[len(h)-1].Actor))
+		it.Change = lti.Distance(c.k, mat.NewDense(c.model.m, c.model.n, h[len(h)-1].Actor))
 	}
 	c.record.history = append(c.record.history, it)
 }
@@ -68,7 +65,7 @@ func (c *Controller) Gains() (*controllers.Gains, error) {
 	}
 	g := controllers.New(c.spec, controllers.KindLinear, Method, c.dt)
 	g.K, g.U0 = problem.MatrixOf(c.good), slices.Clone(c.gains.U0)
-	change := distance(c.good, c.critic.best)
+	change := lti.Distance(c.good, c.critic.best)
 	g.Fit = &controllers.Fit{Rows: int64(r.steps), Episodes: r.episodes, Iterations: r.steps, History: slices.Clone(r.history),
 		Converged: change < settled, Stop: fmt.Sprintf("the flights ended with the gain %.2g%% from the critic's best", 100*change)}
 	if g.Fit.Converged {

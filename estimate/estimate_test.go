@@ -143,8 +143,8 @@ func TestDrawsCoverTheError(t *testing.T) {
 	for seed := range uint64(40) {
 		f := identify(t, spec, rig{episodes: 2, steps: 1000, dither: 1, sensor: 0.01}.fly(seed))
 		errs += math.Pow(f.B.At(1, 0)-0.1, 2)
-		for _, d := range f.Draws("test", 10) {
-			spread += math.Pow(d.B[1][0]-f.B.At(1, 0), 2) / 10
+		for i := range 10 {
+			spread += math.Pow(f.Draw("test", i).B.At(1, 0)-f.B.At(1, 0), 2) / 10
 		}
 	}
 	if ratio := math.Sqrt(spread / errs); ratio < 0.7 || ratio > 2 {

@@ -12,6 +12,7 @@ import (
 	"github.com/hindgain/hindgain/fault"
 	"github.com/hindgain/hindgain/internal/config"
 	"github.com/hindgain/hindgain/numeric/lsq"
+	"github.com/hindgain/hindgain/numeric/lti"
 	"github.com/hindgain/hindgain/problem"
 )
 
@@ -54,13 +55,6 @@ type storedBand struct {
 	Low  []float64 `json:"low_digits"`
 }
 
-func triangle(m *mat.Dense) (entries []float64) {
-	for i := range m.RawMatrix().Rows {
-		entries = append(entries, m.RawRowView(i)[i:]...)
-	}
-	return entries
-}
-
 func (m *moments) stored() *storedMoments {
 	if m == nil {
 		return nil
@@ -68,7 +62,7 @@ func (m *moments) stored() *storedMoments {
 	s := &storedMoments{layout: m.layout, Folds: make([][]storedBand, len(m.folds))}
 	for f, bands := range m.folds {
 		for _, b := range bands {
-			s.Folds[f] = append(s.Folds[f], storedBand{int64(b.Rows), triangle(b.Gram), triangle(b.Low)})
+			s.Folds[f] = append(s.Folds[f], storedBand{int64(b.Rows), lti.Upper(b.Gram), lti.Upper(b.Low)})
 		}
 	}
 	return s
@@ -78,7 +72,7 @@ func (m *moments) stored() *storedMoments {
 func (st *Statistics) Write(w io.Writer) error {
 	m := st.Meta
 	return config.WriteJSON(w, file{FormatVersion, fileKind, m.Dt, m.States, m.Inputs, m.Problem, st.Data, m.Timeline,
-		st.rows, st.episodes, st.misfit, st.dithered, st.unexplored, triangle(st.raw), *st.plain.stored(), st.spare, st.history.stored(), st.Products})
+		st.rows, st.episodes, st.misfit, st.dithered, st.unexplored, lti.Upper(st.raw), *st.plain.stored(), st.spare, st.history.stored(), st.Products})
 }
 
 // Parse reads and checks the text of a statistics file; name is used in errors.
@@ -151,7 +145,7 @@ func (f file) moments(key string, s *storedMoments, folds int) (*moments, error)
 	return m, err
 }
 
-// symmetric undoes triangle.
+// symmetric undoes [lti.Upper].
 func symmetric(entries []float64, size int) *mat.Dense {
 	rows := square(size)
 	for i, row := range rows {

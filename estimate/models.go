@@ -24,16 +24,6 @@ func (f *Fit) Draw(purpose string, index int) System {
 // Model returns the fitted system, with hidden states that are zero at rest.
 func (f *Fit) Model() problem.Model { return f.modelOf(f.System) }
 
-// Draws returns count models that are as plausible as [Fit.Model]. Those of
-// different purposes are independent.
-func (f *Fit) Draws(purpose string, count int) []problem.Model {
-	models := make([]problem.Model, count)
-	for i := range models {
-		models[i] = f.modelOf(f.Draw(purpose, i))
-	}
-	return models
-}
-
 // modelOf rewrites a system so that its hidden states are zero for a plant that
 // has been at rest: an earlier state becomes the change since then, and an
 // earlier input its difference from Rest.

@@ -8,6 +8,7 @@ import (
 	"github.com/hindgain/hindgain/controllers"
 	"github.com/hindgain/hindgain/dataset"
 	"github.com/hindgain/hindgain/estimate"
+	"github.com/hindgain/hindgain/numeric/lti"
 	"github.com/hindgain/hindgain/problem"
 )
 
@@ -60,7 +61,7 @@ func (ADDHP) FitStatistics(ctx context.Context, s problem.Spec, stats *estimate.
 		if err != nil {
 			return nil, nil, e.errUncontrollable()
 		}
-		return next, upper(p), nil
+		return next, lti.Upper(p), nil
 	})
 	if err != nil {
 		return nil, err

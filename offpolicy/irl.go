@@ -8,8 +8,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/hindgain/hindgain/controllers"
-	"github.com/hindgain/hindgain/dataset"
-	"github.com/hindgain/hindgain/estimate"
 	"github.com/hindgain/hindgain/fault"
 	"github.com/hindgain/hindgain/numeric/lsq"
 	"github.com/hindgain/hindgain/numeric/lti"
@@ -24,22 +22,7 @@ import (
 //
 // The integrals use each step's midpoint with u held. The trapezoid rule on
 // sampled products would put errors of order one into the gain.
-type IRL struct{}
-
-// Fit learns the actor and critic.
-func (l IRL) Fit(ctx context.Context, s problem.Spec, src dataset.Source) (*controllers.Gains, error) {
-	return fitData(ctx, s, src, l)
-}
-
-// Gather makes Fit's pass over the data, for statistics that can be merged.
-func (l IRL) Gather(ctx context.Context, s problem.Spec, src dataset.Source) (*estimate.Statistics, error) {
-	return gatherOnly(ctx, s, src, l)
-}
-
-// FitStatistics is the rest of Fit. The weights may differ from Gather's.
-func (l IRL) FitStatistics(ctx context.Context, s problem.Spec, stats *estimate.Statistics) (*controllers.Gains, error) {
-	return fitStatistics(ctx, s, stats, l)
-}
+type IRL struct{ bellmanLearner[IRL] }
 
 func (IRL) lay(s problem.Spec, terms []controllers.Term) (*bellman, error) {
 	if s.Cost.Rate != nil {
@@ -171,7 +154,7 @@ func (l *integralLearner) improve(data regression) improvement {
 		if next == nil {
 			return nil, nil, errSingular("irl")
 		}
-		return next, upper(quadraticForm(weights, l.bellman.n)), nil
+		return next, lti.Upper(quadraticForm(weights, l.bellman.n)), nil
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hindgain/hindgain/controllers"
 	"github.com/hindgain/hindgain/fault"
+	"github.com/hindgain/hindgain/numeric/lti"
 )
 
 // improvement is one round of a learner: it evaluates the actor k, and returns
@@ -43,9 +44,7 @@ func iterate(ctx context.Context, fit *controllers.Fit, k *mat.Dense, rounds int
 		if err != nil {
 			return nil, err
 		}
-		var step mat.Dense
-		step.Sub(next, k)
-		change := mat.Norm(&step, 2) / max(mat.Norm(next, 2), mat.Norm(k, 2), math.SmallestNonzeroFloat64)
+		change := lti.Distance(next, k)
 		if k = next; math.IsNaN(change) {
 			break
 		}
@@ -66,15 +65,4 @@ func iterate(ctx context.Context, fit *controllers.Fit, k *mat.Dense, rounds int
 		}
 	}
 	return nil, fault.Data("learning did not converge: the data are too noisy, or no gain can stabilise the plant. Record with more exploration; of the methods, addhp needs the least")
-}
-
-// upper returns the upper triangle of a symmetric matrix, row by row.
-func upper(s mat.Matrix) (entries []float64) {
-	n, _ := s.Dims()
-	for i := range n {
-		for j := i; j < n; j++ {
-			entries = append(entries, s.At(i, j))
-		}
-	}
-	return entries
 }

@@ -19,10 +19,42 @@ type bellmanMethod interface {
 	solve(ctx context.Context, e *evidence, b *bellman) (*controllers.Gains, error)
 }
 
+// bellmanLearner is the part that the model-free learners share.
+type bellmanLearner[M bellmanMethod] struct{}
+
+// Fit learns the actor and critic.
+func (l bellmanLearner[M]) Fit(ctx context.Context, s problem.Spec, src dataset.Source) (*controllers.Gains, error) {
+	stats, e, err := l.gather(ctx, s, src)
+	if err != nil {
+		return nil, err
+	}
+	return l.fitProducts(ctx, e, stats.Products)
+}
+
+// Gather makes Fit's pass over the data, for statistics that can be merged, and
+// so may be of use even if they support no fit alone.
+func (l bellmanLearner[M]) Gather(ctx context.Context, s problem.Spec, src dataset.Source) (*estimate.Statistics, error) {
+	stats, _, err := l.gather(ctx, s, src)
+	if stats == nil {
+		return nil, err
+	}
+	return stats, ctx.Err()
+}
+
+// FitStatistics is the rest of Fit. The weights may differ from Gather's.
+func (l bellmanLearner[M]) FitStatistics(ctx context.Context, s problem.Spec, stats *estimate.Statistics) (*controllers.Gains, error) {
+	e, err := examine(ctx, s, stats)
+	if err != nil {
+		return nil, err
+	}
+	return l.fitProducts(ctx, e, stats.Products)
+}
+
 // gather makes the pass over the data. The rare data that call for other terms
 // than the usual ones, such as history, take a second pass. If the moments alone
 // refuse the data, it returns the statistics as well as the error.
-func gather(ctx context.Context, s problem.Spec, src dataset.Source, method bellmanMethod) (*estimate.Statistics, *evidence, error) {
+func (bellmanLearner[M]) gather(ctx context.Context, s problem.Spec, src dataset.Source) (*estimate.Statistics, *evidence, error) {
+	var method M
 	if err := s.Check(); err != nil {
 		return nil, nil, err
 	}
@@ -51,33 +83,8 @@ func gather(ctx context.Context, s problem.Spec, src dataset.Source, method bell
 	return stats, e, nil
 }
 
-// gatherOnly is gather for statistics that will be merged, and so may be of use
-// even if they support no fit alone.
-func gatherOnly(ctx context.Context, s problem.Spec, src dataset.Source, method bellmanMethod) (*estimate.Statistics, error) {
-	stats, _, err := gather(ctx, s, src, method)
-	if stats == nil {
-		return nil, err
-	}
-	return stats, ctx.Err()
-}
-
-func fitData(ctx context.Context, s problem.Spec, src dataset.Source, method bellmanMethod) (*controllers.Gains, error) {
-	stats, e, err := gather(ctx, s, src, method)
-	if err != nil {
-		return nil, err
-	}
-	return fitProducts(ctx, e, stats.Products, method)
-}
-
-func fitStatistics(ctx context.Context, s problem.Spec, stats *estimate.Statistics, method bellmanMethod) (*controllers.Gains, error) {
-	e, err := examine(ctx, s, stats)
-	if err != nil {
-		return nil, err
-	}
-	return fitProducts(ctx, e, stats.Products, method)
-}
-
-func fitProducts(ctx context.Context, e *evidence, p *estimate.Products, method bellmanMethod) (*controllers.Gains, error) {
+func (bellmanLearner[M]) fitProducts(ctx context.Context, e *evidence, p *estimate.Products) (*controllers.Gains, error) {
+	var method M
 	b, err := method.lay(e.spec, e.terms)
 	if err != nil {
 		return nil, err

@@ -7,8 +7,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/hindgain/hindgain/controllers"
-	"github.com/hindgain/hindgain/dataset"
-	"github.com/hindgain/hindgain/estimate"
 	"github.com/hindgain/hindgain/numeric/lsq"
 	"github.com/hindgain/hindgain/numeric/lti"
 	"github.com/hindgain/hindgain/problem"
@@ -22,22 +20,7 @@ import (
 // and the actor is K = Suu⁻¹Sus. Policy iteration solves that outright each
 // round. Value iteration puts the last round's S on the right, and so needs no
 // stabilising start.
-type QLearn struct{}
-
-// Fit learns the gain that minimises the problem's summed cost.
-func (l QLearn) Fit(ctx context.Context, s problem.Spec, src dataset.Source) (*controllers.Gains, error) {
-	return fitData(ctx, s, src, l)
-}
-
-// Gather makes Fit's pass over the data, for statistics that can be merged.
-func (l QLearn) Gather(ctx context.Context, s problem.Spec, src dataset.Source) (*estimate.Statistics, error) {
-	return gatherOnly(ctx, s, src, l)
-}
-
-// FitStatistics is the rest of Fit. The weights may differ from Gather's.
-func (l QLearn) FitStatistics(ctx context.Context, s problem.Spec, stats *estimate.Statistics) (*controllers.Gains, error) {
-	return fitStatistics(ctx, s, stats, l)
-}
+type QLearn struct{ bellmanLearner[QLearn] }
 
 func (QLearn) lay(s problem.Spec, terms []controllers.Term) (*bellman, error) {
 	size := len(terms) + len(s.Inputs)
@@ -143,7 +126,7 @@ func (l qLearner) improve(data regression) improvement {
 		if l.sweep {
 			weights = b.onPolicy(s, next)
 		}
-		return next, upper(s), nil
+		return next, lti.Upper(s), nil
 	}
 }
 

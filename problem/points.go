@@ -15,8 +15,8 @@ import (
 	"github.com/hindgain/hindgain/internal/config"
 )
 
-// MaxPoints bounds the points of one signal of shape file.
-const MaxPoints = 100_000
+// maxPoints bounds the points of one signal of shape file.
+const maxPoints = 100_000
 
 // resolve replaces the files that signals name, relative to dir, by their
 // points, so that the problem needs no other file from then on.
@@ -82,8 +82,8 @@ func parsePoints(name string, data []byte) (points Matrix, err error) {
 			return nil, fault.Input("%s:%d: %.40q and %.40q are not both finite numbers; mend or delete the line", name, line, cells[0], cells[1])
 		case points != nil && time <= points[len(points)-1][0]:
 			return nil, fault.Input("%s:%d: time %g does not come after the line before; sort the rows, and give each time once", name, line, time)
-		case len(points) == MaxPoints:
-			return nil, fault.Input("%s is over the limit of %d rows; thin it out", name, MaxPoints)
+		case len(points) == maxPoints:
+			return nil, fault.Input("%s is over the limit of %d rows; thin it out", name, maxPoints)
 		default:
 			points = append(points, []float64{time, value})
 		}
@@ -97,8 +97,8 @@ func (s Signal) checkPoints(key string) error {
 		}
 		return nil
 	}
-	if len(s.Points) == 0 || len(s.Points) > MaxPoints {
-		return fault.Key(key, "shape: file needs a file, or from 1 to %d points, as in points: [[0, 0], [2, 0.1]]", MaxPoints)
+	if len(s.Points) == 0 || len(s.Points) > maxPoints {
+		return fault.Key(key, "shape: file needs a file, or from 1 to %d points, as in points: [[0, 0], [2, 0.1]]", maxPoints)
 	}
 	if err := s.Points.Check(key+".points", len(s.Points), 2, "time and value"); err != nil {
 		return err

@@ -74,9 +74,7 @@ func (o *objective) evaluate(ctx context.Context, x []float64) (value float64, g
 	}
 	n, m := o.members[0].b.Dims()
 	k := mat.NewDense(m, n, x)
-	rk := lti.Product(o.r, k)
-	stage := lti.Product(k.T(), rk)
-	stage.Add(stage, o.q)
+	rk, stage := lti.Product(o.r, k), lti.Stage(o.q, o.r, k)
 	// The only error is the context's, which ends the search.
 	_ = parallel.For(ctx, "", len(o.sums), func(i int) error {
 		part, one := o.sums[i], make([]float64, size)

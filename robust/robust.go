@@ -13,7 +13,6 @@ import (
 	"fmt"
 	"math"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/hindgain/hindgain/controllers"
@@ -77,9 +76,8 @@ func (l Learner) Fit(ctx context.Context, s problem.Spec, src dataset.Source) (*
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	k, stage := u.gain(scaled), lti.Product(scaled.T(), d.r, scaled)
-	stage.Add(stage, d.q)
-	paid, err := lti.Lyapunov(scale(lti.Close(a, b, k), u.x, u.x), stage)
+	k := u.gain(scaled)
+	paid, err := lti.Lyapunov(scale(lti.Close(a, b, k), u.x, u.x), lti.Stage(d.q, d.r, scaled))
 	stable := stabilised(heldOut, k)
 	switch open := undecided(family, k); {
 	case undecidedShare*open > len(family):
@@ -127,7 +125,7 @@ func record(fit *controllers.Fit, step int, k *mat.Dense) {
 		if step <= last.Step+last.Step/12 {
 			return
 		}
-		it.Change = floats.Distance(it.Actor, last.Actor, 2) / max(floats.Norm(it.Actor, 2), math.SmallestNonzeroFloat64)
+		it.Change = lti.Distance(k, mat.NewDense(k.RawMatrix().Rows, k.RawMatrix().Cols, last.Actor))
 	}
 	fit.History = append(fit.History, it)
 }

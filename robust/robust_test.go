@@ -134,7 +134,7 @@ func TestRefusals(t *testing.T) {
 		{"a hidden delay", "delay: 3", "the episodes show delay", fault.ErrData, func(s *problem.Spec) { s.Collect.Seconds = 5 }},
 		{"short, noisy episodes", "noise: {sensor: 0.01}", "record 400 steps", fault.ErrData, func(*problem.Spec) {}},
 		{"episodes buried in noise", "noise: {sensor: 0.2}", "longer episodes", fault.ErrData, func(s *problem.Spec) { s.Collect.Seconds = 4 }},
-		{"very noisy episodes", "noise: {sensor: 0.09}", "too noisy", fault.ErrData, func(s *problem.Spec) { s.Collect.Episodes, s.Collect.Seconds = 60, 4 }},
+		{"very noisy episodes", "noise: {sensor: 0.07}", "too noisy", fault.ErrData, func(s *problem.Spec) { s.Collect.Episodes, s.Collect.Seconds = 60, 4 }},
 		{"integral action", "", "learn.integral", fault.ErrInput, func(s *problem.Spec) { s.Learn.Integral = map[string]float64{"theta_w": 1} }},
 	} {
 		s, sim := family("longitudinal", 20, c.plant)

@@ -57,6 +57,28 @@ func Symmetric(m mat.Matrix) *mat.SymDense {
 // Finite says whether m is free of NaN and infinity.
 func Finite(m mat.Matrix) bool { sum := mat.Sum(m); return sum-sum == 0 }
 
+// Upper returns the upper triangle of a square matrix, row by row.
+func Upper(m *mat.Dense) (entries []float64) {
+	for i := range m.RawMatrix().Rows {
+		entries = append(entries, m.RawRowView(i)[i:]...)
+	}
+	return entries
+}
+
+// Distance returns the Frobenius distance between a and b, relative to the larger.
+func Distance(a, b mat.Matrix) float64 {
+	var gap mat.Dense
+	gap.Sub(a, b)
+	return mat.Norm(&gap, 2) / max(mat.Norm(a, 2), mat.Norm(b, 2), math.SmallestNonzeroFloat64)
+}
+
+// Stage returns Q + KᵀRK, the weight on x of a step's cost under u = -Kx.
+func Stage(q, r, k mat.Matrix) *mat.Dense {
+	stage := Product(k.T(), r, k)
+	stage.Add(stage, q)
+	return stage
+}
+
 // Close returns A - BK.
 func Close(a, b, k mat.Matrix) *mat.Dense {
 	loop := Product(b, k)

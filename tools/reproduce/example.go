@@ -86,9 +86,7 @@ func (t truth) gainError(k mat.Matrix) float64 {
 // costRatio is J/J*, with J = trace(PQ⁻¹) for a diagonal Q; +Inf if k is unstable.
 func (t truth) costRatio(k mat.Matrix) float64 {
 	q := t.spec.Cost.Q
-	stage := lti.Product(k.T(), t.spec.Cost.R.Dense(), k)
-	stage.Add(stage, q.Dense())
-	p, err := lti.Lyapunov(lti.Close(t.a, t.b, k), stage)
+	p, err := lti.Lyapunov(lti.Close(t.a, t.b, k), lti.Stage(q.Dense(), t.spec.Cost.R.Dense(), k))
 	if err != nil || t.best == nil {
 		return math.Inf(1)
 	}
