@@ -131,6 +131,20 @@ func TestModelFreeLearnersUnderSensorNoise(t *testing.T) {
 	}
 }
 
+func TestNoisyFeedforwardComesFromTheLinearFit(t *testing.T) {
+	f := exampleFlight(t, "quadrotor").noisy(t, 0.005)
+	src := f.data(t, 0)
+	g, err := offpolicy.IRL{}.Fit(t.Context(), f.spec, src)
+	if err != nil {
+		t.Fatal(err)
+	}
+	linear := addhp(t, f.spec, src)
+	if relativeGap(problem.Matrix{g.K[0][6:]}, problem.Matrix{linear.K[0][6:]}.Dense()) > 1e-8 || g.K[0][0] == linear.K[0][0] ||
+		!(g.KStd[0][6] > 0) || !strings.Contains(fmt.Sprint(g.Fit.Notes), "feed-forward") {
+		t.Errorf("K = %v ± %v, with notes %q", g.K[0], g.KStd[0], g.Fit.Notes)
+	}
+}
+
 func TestModelFreeLearnersRefuseWhatNoiseSpoils(t *testing.T) {
 	f := exampleFlight(t, "quadrotor").noisy(t, 0.05)
 	if _, err := (offpolicy.QLearn{}).Fit(t.Context(), f.spec, f.data(t, 0)); !errors.Is(err, fault.ErrData) || !strings.Contains(err.Error(), "addhp") {

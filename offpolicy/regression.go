@@ -105,7 +105,28 @@ func (b *bellman) learn(ctx context.Context, e *evidence, method string, l model
 	} else {
 		e.fit.Notes = append(e.fit.Notes, "The episodes fix the actor but not the critic's weights on the reference alone, which are left at zero.")
 	}
-	return k, b.jackknife(e, refine, k), refine.critic(r, k), nil
+	std = b.jackknife(e, refine, k)
+	if e.mendFeedforward(k) && std != nil {
+		std = lti.Block(std, 0, 0, b.m, e.loop)
+	}
+	return k, std, refine.critic(r, k), nil
+}
+
+// mendFeedforward gives a linear actor the linear fit's weights on the references,
+// if its own would get it refused, and says whether it did. They suffer most from
+// noise, which the references multiply in their equations.
+func (e *evidence) mendFeedforward(k *mat.Dense) bool {
+	m, size := k.Dims()
+	if size != len(e.terms) || size == e.loop {
+		return false
+	}
+	best, err := e.optimum()
+	if err != nil || e.excess(e.regulator(e.a, e.b), k, best) <= mostExcess {
+		return false
+	}
+	lti.Block(k, 0, e.loop, m, size-e.loop).Copy(lti.Block(best, 0, e.loop, m, size-e.loop))
+	e.fit.Notes = append(e.fit.Notes, "Noise spoiled the model-free feed-forward, so that part of the gain is a linear fit's.")
+	return true
 }
 
 // converge iterates from k. Noise can hide that a sluggish start is stable, and
@@ -174,13 +195,10 @@ func (e *evidence) start() *mat.Dense {
 	return nil
 }
 
-// ownErrors replaces the evidence's standard errors with a learner's own.
+// ownErrors replaces the evidence's standard errors with those that a learner has of its own.
 func ownErrors(g *controllers.Gains, std *mat.Dense) {
-	for i := 0; std != nil && i < len(g.K); i++ {
-		if len(g.KStd) == i {
-			g.KStd = append(g.KStd, nil)
-		}
-		g.KStd[i] = append(slices.Clone(std.RawRowView(i)), make([]float64, len(g.K[i])-len(std.RawRowView(i)))...)
+	for i := 0; std != nil && i < len(g.KStd); i++ {
+		copy(g.KStd[i], std.RawRowView(i))
 	}
 }
 
