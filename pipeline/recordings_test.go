@@ -59,6 +59,7 @@ func TestRecordingsGiveGainsThatHoldOnOthers(t *testing.T) {
 		{"addhp", crazyflieProblem, star, crazyflieProblem, trefoil},
 		{"addhp", crazyflieProblem, trefoil, crazyflieProblem, star},
 		{"addhp", chirpProblem, chirp, chirpProblem, pilot},
+		{"qlearn", servoProblem + "  ranges: [{from: 0, to: 12.4}]\n", servo, servoProblem + "  ranges: [{from: 12.5, to: 25}]\n", servo},
 		{"qlearn", chirpProblem, chirp, chirpProblem, pilot},
 	} {
 		t.Run(c.method+"/"+filepath.Base(c.recording), func(t *testing.T) {
