@@ -102,13 +102,10 @@ func (t *Table) setAxis(prefix string, row int, a Axis) {
 
 // setMargin writes the worst of each figure.
 func (t *Table) setMargin(prefix string, row int, margins ...validate.Margin) {
-	sensitivity, phase, gain := 0.0, math.Inf(1), math.Inf(1)
-	for _, m := range margins {
-		sensitivity, phase, gain = max(sensitivity, float64(m.Sensitivity)), min(phase, float64(m.PhaseDeg)), min(gain, float64(m.GainUpDB), float64(m.GainDownDB))
-	}
-	t.setNumber(prefix+"peak_sensitivity", row, nanIfZero(sensitivity))
-	t.setNumber(prefix+"phase_margin_deg", row, phase)
-	t.setNumber(prefix+"gain_margin_db", row, gain)
+	m := validate.WorstMargin(margins...)
+	t.setNumber(prefix+"peak_sensitivity", row, nanIfZero(float64(m.Sensitivity)))
+	t.setNumber(prefix+"phase_margin_deg", row, float64(m.PhaseDeg))
+	t.setNumber(prefix+"gain_margin_db", row, float64(m.GainDB()))
 }
 
 func nanIfZero(v float64) float64 {

@@ -82,23 +82,12 @@ func (l learned) describe(d *document) {
 	l.data(d.section("Data"))
 }
 
-// leastMargin returns the worst of a margin over the inputs, or NaN if there are none.
-func leastMargin(s *validate.Score, want better, figure func(validate.Margin) problem.Float) float64 {
-	if len(s.Margins) == 0 {
-		return math.NaN()
-	}
-	if want == lower {
-		return float64(slices.Max(each(s.Margins, figure)))
-	}
-	return float64(slices.Min(each(s.Margins, figure)))
-}
-
 func peakSensitivity(s *validate.Score) float64 {
-	return leastMargin(s, lower, func(m validate.Margin) problem.Float { return m.Sensitivity })
+	return float64(validate.WorstMargin(s.Margins...).Sensitivity)
 }
 
 func delayMargin(s *validate.Score) float64 {
-	return leastMargin(s, higher, func(m validate.Margin) problem.Float { return m.DelayS })
+	return float64(validate.WorstMargin(s.Margins...).DelayS)
 }
 
 func (l learned) tiles() []tile {

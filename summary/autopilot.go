@@ -93,7 +93,7 @@ func predictions(axes []validate.Axis) table {
 	row("error from sticks, deg", "%.3g", func(f *validate.Figures) float64 { return degrees * float64(f.StickError) })
 	row("error from gusts, deg", "%.3g", func(f *validate.Figures) float64 { return degrees * float64(f.GustError) })
 	row("peak sensitivity", "%.2f", func(f *validate.Figures) float64 { return float64(f.Sensitivity) })
-	row("gain margin, dB", "%.1f", func(f *validate.Figures) float64 { return float64(min(f.GainUpDB, f.GainDownDB)) })
+	row("gain margin, dB", "%.1f", func(f *validate.Figures) float64 { return float64(f.GainDB()) })
 	row("phase margin, deg", "%.0f", func(f *validate.Figures) float64 { return float64(f.PhaseDeg) })
 	row("delay margin, ms", "%.0f", func(f *validate.Figures) float64 { return 1e3 * float64(f.DelayS) })
 	row("rate crossover, Hz", "%.2f", func(f *validate.Figures) float64 { return f.CrossoverHz })

@@ -60,19 +60,17 @@ func Report(w io.Writer, r *validate.Report) {
 		}
 		return fmt.Sprintf("%.5f", s.Radius)
 	})
-	row("margins: gain, phase", func(s *validate.Score) string {
-		gain := least(s, func(m validate.Margin) problem.Float { return min(m.GainUpDB, m.GainDownDB) })
-		if s.Margins == nil {
-			return "-"
-		}
-		return fmt.Sprintf("%.1f dB, %.0f°", gain, least(s, func(m validate.Margin) problem.Float { return m.PhaseDeg }))
-	})
-	row("delay margin, ms", func(s *validate.Score) string {
-		return number(1000 * least(s, func(m validate.Margin) problem.Float { return m.DelayS }))
-	})
-	row("peak sensitivity", func(s *validate.Score) string {
-		return number(-least(s, func(m validate.Margin) problem.Float { return -m.Sensitivity }))
-	})
+	margin := func(label string, of func(validate.Margin) string) {
+		row(label, func(s *validate.Score) string {
+			if s.Margins == nil {
+				return "-"
+			}
+			return of(validate.WorstMargin(s.Margins...))
+		})
+	}
+	margin("margins: gain, phase", func(m validate.Margin) string { return fmt.Sprintf("%.1f dB, %.0f°", m.GainDB(), m.PhaseDeg) })
+	margin("delay margin, ms", func(m validate.Margin) string { return number(1000 * m.DelayS) })
+	margin("peak sensitivity", func(m validate.Margin) string { return number(m.Sensitivity) })
 	t.write(w)
 }
 
@@ -81,13 +79,4 @@ func cost(v problem.Float) string {
 		return "unstable"
 	}
 	return number(v)
-}
-
-// least returns the smallest of a figure over the inputs' margins.
-func least(s *validate.Score, figure func(validate.Margin) problem.Float) problem.Float {
-	smallest := problem.Float(math.Inf(1))
-	for _, m := range s.Margins {
-		smallest = min(smallest, figure(m))
-	}
-	return smallest
 }

@@ -2,6 +2,7 @@ package validate
 
 import (
 	"io"
+	"math"
 
 	"github.com/hindgain/hindgain/internal/config"
 	"github.com/hindgain/hindgain/problem"
@@ -115,6 +116,23 @@ type Margin struct {
 	DelayS      problem.Float `json:"delay_s"`
 	CrossoverHz float64       `json:"crossover_hz"`
 	Sensitivity problem.Float `json:"peak_sensitivity"`
+}
+
+// GainDB returns the smaller of the two gain margins.
+func (m Margin) GainDB() problem.Float { return min(m.GainUpDB, m.GainDownDB) }
+
+// WorstMargin returns the worst of each figure; NaN if there are no margins.
+func WorstMargin(margins ...Margin) Margin {
+	if len(margins) == 0 {
+		none := problem.Float(math.NaN())
+		return Margin{GainUpDB: none, GainDownDB: none, PhaseDeg: none, DelayS: none, Sensitivity: none}
+	}
+	w := margins[0]
+	for _, m := range margins[1:] {
+		w = Margin{GainUpDB: min(w.GainUpDB, m.GainUpDB), GainDownDB: min(w.GainDownDB, m.GainDownDB), PhaseDeg: min(w.PhaseDeg, m.PhaseDeg),
+			DelayS: min(w.DelayS, m.DelayS), Sensitivity: max(w.Sensitivity, m.Sensitivity)}
+	}
+	return w
 }
 
 // Write writes the report as JSON.

@@ -96,8 +96,15 @@ func (r *Report) judge(gates problem.Gates, replay *int) {
 	if replay != nil {
 		where = fmt.Sprint("sample ", *replay)
 	}
+	behaviour := "stable"
+	if !nominal {
+		behaviour = "unstable"
+		if c.Margins != nil { // only a loop with stable poles has them
+			behaviour = "stable near rest, but runs away or stays at its limits"
+		}
+	}
 	r.Gates = []Gate{
-		{"nominal", nominal, c.Cost, 0, "the loop is " + map[bool]string{true: "stable", false: "unstable"}[nominal] + " on " + where},
+		{"nominal", nominal, c.Cost, 0, "the loop is " + behaviour + " on " + where},
 		{"stable", c.Stable.Share >= stable, problem.Float(c.Stable.Share), stable,
 			fmt.Sprintf("%d of %d held-out samples are stable (%.4g%% needed)", c.Stable.Count, r.Samples, 100*stable)},
 	}

@@ -85,7 +85,7 @@ func TestGates(t *testing.T) {
 		// Stable near rest, but lost once the input saturates.
 		{0.5, "limits: {max: 0.001}\ntask: {initial: 1, seconds: 60}", "A: [[1.01]]", false, "stable", ""},
 		// Held at a limit, far from its reference.
-		{0.5, "limits: {max: 0.1}\ntask: {reference: {signals: [{state: x, shape: step, size: 5}]}}", "A: [[0.9]]", false, "unstable", ""},
+		{0.5, "limits: {max: 0.1}\ntask: {reference: {signals: [{state: x, shape: step, size: 5}]}}", "A: [[0.9]]", false, "stays at its limits", ""},
 	} {
 		r := run(t, c.k, c.problem, c.plant, Options{Samples: 100})
 		if r.Passed != c.passed || !strings.Contains(r.Verdict, c.verdict) || !strings.Contains(strings.Join(r.Relaxed, ""), c.relaxed) {
