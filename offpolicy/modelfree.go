@@ -78,6 +78,9 @@ type pass struct {
 	windows         []*windows // long, then short if the data are
 	total           int64
 	middle, scratch [][]float64
+
+	free   chan [][][]float64 // room for a block's columns, by band
+	summed chan struct{}      // closed once every block so far is in the windows
 }
 
 func (b *bellman) newPass(s problem.Spec, meta dataset.Meta) *pass {
@@ -99,6 +102,16 @@ func (b *bellman) newPass(s problem.Spec, meta dataset.Meta) *pass {
 			sizes = append(sizes, at[monomial{i, i}.key()])
 		}
 	}
+	const ahead = 4
+	p.free, p.summed = make(chan [][][]float64, ahead), make(chan struct{})
+	close(p.summed)
+	for range ahead {
+		bands := make([][][]float64, len(strides))
+		for i := range bands {
+			bands[i] = make([][]float64, len(p.rows.columns))
+		}
+		p.free <- bands
+	}
 	// Short data get long windows too, for when they are merged with more.
 	if p.windows = []*windows{newWindows(p.products, longWindow, strides, sizes, b.noFolds())}; b.short(meta.Rows) {
 		p.windows = append(p.windows, newWindows(p.products, shortWindow, strides, sizes, b.noFolds()))
@@ -106,24 +119,34 @@ func (b *bellman) newPass(s problem.Spec, meta dataset.Meta) *pass {
 	return p
 }
 
+// add splits a block into bands, and leaves their sums to another goroutine.
+// Each such job waits for the one before, so the result is as if done in turn.
 func (p *pass) add(e *dataset.Episode) {
-	if !e.Continues {
-		for _, w := range p.windows {
-			w.closeAll()
-		}
-		for _, o := range p.bank {
-			o.restart()
-		}
-	}
-	columns := p.rows.of(e)
+	starts, columns, bands := !e.Continues, p.rows.of(e), <-p.free
 	if p.bank == nil {
-		p.addBand(0, columns)
+		for i, column := range columns {
+			bands[0][i] = append(bands[0][i][:0], column...)
+		}
 	}
 	for i, o := range p.bank {
-		var band [][]float64
-		band, columns = o.split(columns)
-		p.addBand(i, band)
+		if starts {
+			o.restart()
+		}
+		columns = o.split(bands[i], columns)
 	}
+	before, done := p.summed, make(chan struct{})
+	p.summed = done
+	go func() {
+		defer close(done)
+		<-before
+		for i := 0; starts && i < len(p.windows); i++ {
+			p.windows[i].closeAll()
+		}
+		for i, band := range bands {
+			p.addBand(i, band)
+		}
+		p.free <- bands
+	}()
 }
 
 func (p *pass) addBand(band int, columns [][]float64) {
@@ -144,6 +167,7 @@ func (p *pass) addBand(band int, columns [][]float64) {
 }
 
 func (p *pass) finish() *estimate.Products {
+	<-p.summed
 	all := &estimate.Products{Layout: p.layout(), Rows: p.total, Long: p.windows[0].finish()}
 	if len(p.windows) > 1 {
 		all.Short = p.windows[1].finish()

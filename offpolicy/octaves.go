@@ -19,9 +19,9 @@ type octave struct {
 	stride int     // rows in, per row out
 	last   bool    // its band keeps all that is slower too
 
-	memory           [3][]float64
-	skip             int // rows until the next that is kept
-	kept, slow, band [][]float64
+	memory     [3][]float64
+	skip       int // rows until the next that is kept
+	kept, slow [][]float64
 }
 
 // The first stage keeps one row in firstStride, and each later one half of what is
@@ -37,7 +37,7 @@ const (
 func newBank(width int) []*octave {
 	bank := make([]*octave, octaves)
 	for i := range bank {
-		o := &octave{pole: bandPole, stride: 2, last: i == octaves-1, slow: make([][]float64, width), kept: make([][]float64, width), band: make([][]float64, width)}
+		o := &octave{pole: bandPole, stride: 2, last: i == octaves-1, slow: make([][]float64, width), kept: make([][]float64, width)}
 		if i == 0 {
 			o.pole, o.stride, o.leak = firstPole, firstStride, firstLeak
 		}
@@ -60,22 +60,25 @@ func (o *octave) restart() {
 	}
 }
 
-// split overwrites columns. Its results are valid until the next call.
-func (o *octave) split(columns [][]float64) (band, slower [][]float64) {
+// split writes the stage's band into its first argument, and overwrites columns.
+// Its result is valid until the next call.
+func (o *octave) split(into, columns [][]float64) (slower [][]float64) {
 	lowPass(columns, o.memory[0], o.pole)
-	o.thin(o.band, columns)
+	o.thin(into, columns)
 	lowPass(columns, o.memory[1], o.pole)
-	o.thin(o.kept, columns)
-	o.skip = o.thin(o.slow, columns)
+	o.skip = o.thin(o.kept, columns)
+	for i, kept := range o.kept {
+		o.slow[i] = append(o.slow[i][:0], kept...)
+	}
 	lowPass(o.slow, o.memory[2], bandPole)
-	for i, band := range o.band {
+	for i, band := range into {
 		floats.Scale(o.leak, band)
 		floats.AddScaled(band, 1-o.leak, o.kept[i])
 		if !o.last {
 			floats.Sub(band, o.slow[i])
 		}
 	}
-	return o.band, o.kept
+	return o.kept
 }
 
 // thin copies the rows that the stage keeps, and returns the next block's skip.
@@ -83,10 +86,11 @@ func (o *octave) thin(into, columns [][]float64) int {
 	rows := len(columns[0])
 	count := (rows - o.skip + o.stride - 1) / o.stride
 	for i, column := range columns {
-		into[i] = slices.Grow(into[i][:0], count)[:count]
-		for k := range count {
-			into[i][k] = column[o.skip+k*o.stride]
+		thinned, at := slices.Grow(into[i][:0], count)[:count], o.skip
+		for k := range thinned {
+			thinned[k], at = column[at], at+o.stride
 		}
+		into[i] = thinned
 	}
 	return o.skip + count*o.stride - rows
 }

@@ -104,12 +104,22 @@ func newWindows(p *products, steps int, strides, sizes []int, into *lsq.Folds) *
 }
 
 func (w *windows) add(band int, factors [][]float64) {
+	const few = 4 // rows, for which a call costs more than the products
 	open := &w.open[band]
 	for from, rows := 0, len(factors[0]); from < rows; {
 		to := min(rows, from+open.length-open.filled)
 		for i, sum := range w.columns {
 			for _, pair := range sum {
-				open.sums[i] += kernel.Dot(factors[pair[0]][from:to], factors[pair[1]][from:to])
+				a, b := factors[pair[0]][from:to], factors[pair[1]][from:to]
+				if len(a) > few {
+					open.sums[i] += kernel.Dot(a, b)
+					continue
+				}
+				total := 0.0
+				for k, v := range a {
+					total += v * b[k]
+				}
+				open.sums[i] += total
 			}
 		}
 		open.filled, from = open.filled+to-from, to
