@@ -29,9 +29,9 @@ const (
 	// the work grows with the cube; but always leastDesigned if it has them.
 	mostModels, leastDesigned = 3000, 100
 	// The gain is refused if the data leave its stability open for more than one
-	// model in undecidedShare. On the lateral wing, gains past that can do little
-	// better than the nominal one.
-	undecidedShare = 4
+	// model in undecidedShare. On the lateral wing, gains well past that do
+	// little better than the nominal one.
+	undecidedShare = 6
 	// timeConstants is the default horizon.
 	timeConstants = 256
 )
