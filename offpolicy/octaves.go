@@ -66,10 +66,8 @@ func (o *octave) split(into, columns [][]float64) (slower [][]float64) {
 	lowPass(columns, o.memory[0], o.pole)
 	o.thin(into, columns)
 	lowPass(columns, o.memory[1], o.pole)
-	o.skip = o.thin(o.kept, columns)
-	for i, kept := range o.kept {
-		o.slow[i] = append(o.slow[i][:0], kept...)
-	}
+	o.thin(o.kept, columns)
+	o.skip = o.thin(o.slow, columns)
 	lowPass(o.slow, o.memory[2], bandPole)
 	for i, band := range into {
 		floats.Scale(o.leak, band)
