@@ -9,22 +9,24 @@ import (
 	"github.com/hindgain/hindgain/numeric/lti"
 )
 
-// anchorStrength is the singular value, of columns of unit length, below which
-// a direction of the regression follows the linear fit more than the data.
-const anchorStrength = 0.2
-
 // anchor steadies qlearn's regression when s has history. Successive samples of
 // a smooth signal have nearly dependent products, so noise would decide most of
 // the critic. A ridge pulls just those directions to what the linear fit implies.
-type anchor struct{ step *mat.Dense } // s⁺ = step·z; nil for no anchor
+type anchor struct {
+	step *mat.Dense // s⁺ = step·z; nil for no anchor
+	// strength is the singular value, of columns of unit length, below which a
+	// direction of the regression follows the linear fit more than the data.
+	strength float64
+}
 
-func (e *evidence) anchor() anchor {
+// anchors returns those to try, the one that leaves most to the data first.
+func (e *evidence) anchors() []anchor {
 	if e.model.Hidden == nil {
-		return anchor{}
+		return []anchor{{}}
 	}
 	var step mat.Dense
 	step.Augment(e.a, e.b)
-	return anchor{&step}
+	return []anchor{{&step, 0.2}, {&step, 1}, {&step, 3}}
 }
 
 // hold returns the regression with one more equation for each unknown.
@@ -35,7 +37,7 @@ func (a anchor) hold(b *bellman, data regression) regression {
 	size, unknowns := b.n+b.m, len(data.regressors)
 	ridge, implied := mat.NewDense(unknowns, unknowns, nil), mat.NewDense(unknowns, len(data.critics), nil)
 	for i := range unknowns {
-		ridge.Set(i, i, anchorStrength*mat.Norm(data.sums.ColView(i), 2))
+		ridge.Set(i, i, a.strength*mat.Norm(data.sums.ColView(i), 2))
 	}
 	for j, c := range data.critics {
 		p, q := b.critic[c][0], b.critic[c][1]
@@ -58,7 +60,7 @@ func (a anchor) notes(b *bellman, offset bool) []string {
 	}
 	values, own := lsq.Spectrum(b.regression(b.folds.Without(-1), offset, false).sums), 0.0
 	for _, v := range values {
-		own += v * v / (v*v + anchorStrength*anchorStrength)
+		own += v * v / (v*v + a.strength*a.strength)
 	}
-	return []string{fmt.Sprintf("With history this is not wholly model-free: the data fix about %.0f of the critic's %d directions, and a linear fit the rest.", own, len(values))}
+	return []string{fmt.Sprintf("With history this is not wholly model-free: the data fix about %.2g of the critic's %d directions, and a linear fit the rest.", own, len(values))}
 }

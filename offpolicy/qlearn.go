@@ -2,11 +2,14 @@ package offpolicy
 
 import (
 	"context"
+	"errors"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/hindgain/hindgain/controllers"
+	"github.com/hindgain/hindgain/fault"
 	"github.com/hindgain/hindgain/numeric/lsq"
 	"github.com/hindgain/hindgain/numeric/lti"
 	"github.com/hindgain/hindgain/problem"
@@ -30,9 +33,20 @@ func (QLearn) lay(s problem.Spec, terms []controllers.Term) (*bellman, error) {
 	return newBellman(s, terms, monomials(size, 2, 2), 2, false), nil
 }
 
-func (QLearn) solve(ctx context.Context, e *evidence, b *bellman) (*controllers.Gains, error) {
+func (l QLearn) solve(ctx context.Context, e *evidence, b *bellman) (g *controllers.Gains, err error) {
+	for _, a := range e.anchors() {
+		attempt := *e
+		attempt.fit.Notes = slices.Clone(e.fit.Notes)
+		if g, err = l.solveWith(ctx, &attempt, b, a); !errors.Is(err, fault.ErrData) {
+			break
+		}
+	}
+	return g, err
+}
+
+func (QLearn) solveWith(ctx context.Context, e *evidence, b *bellman, a anchor) (*controllers.Gains, error) {
 	s := e.spec
-	policy := qLearner{bellman: b, stage: e.c, gamma: s.Cost.Gamma(e.dt), anchor: e.anchor()}
+	policy := qLearner{bellman: b, stage: e.c, gamma: s.Cost.Gamma(e.dt), anchor: a}
 	e.fit.Notes = append(e.fit.Notes, policy.anchor.notes(b, e.offset)...)
 	chosen, k, rounds := policy, e.start(), policyRounds
 	if asked := s.Learn.ValueIteration(); asked || k == nil {
@@ -47,6 +61,10 @@ func (QLearn) solve(ctx context.Context, e *evidence, b *bellman) (*controllers.
 	g, err := e.finish("qlearn", k, critic)
 	if err != nil {
 		return nil, err
+	}
+	if a.step != nil && std != nil {
+		// The jackknife holds the linear fit fixed, so it misses that fit's error.
+		std.Apply(func(i, j int, v float64) float64 { return max(v, g.KStd[i][j]) }, std)
 	}
 	ownErrors(g, std)
 	return g, nil

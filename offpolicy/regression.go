@@ -105,7 +105,14 @@ func (b *bellman) learn(ctx context.Context, e *evidence, method string, l model
 	} else {
 		e.fit.Notes = append(e.fit.Notes, "The episodes fix the actor but not the critic's weights on the reference alone, which are left at zero.")
 	}
-	std = b.jackknife(e, refine, k)
+	if others := b.jackknife(e, refine, k); others != nil {
+		std = lsq.Scatter(others, k, (folds-1.0)/folds)
+		// The linear fit judges any other law well, but one that differences its
+		// measurements acts at frequencies where that fit is only a guess.
+		if e.hasEarlierStates() && e.swayed(k, others) {
+			return nil, nil, nil, fault.Data("%s's gain differs so much between parts of the data that it is unstable within one standard error. Use --method addhp, or record for longer, with more exploration", method)
+		}
+	}
 	if e.mendFeedforward(k) && std != nil {
 		std = lti.Block(std, 0, 0, b.m, e.loop)
 	}
@@ -135,7 +142,7 @@ func (e *evidence) mendFeedforward(k *mat.Dense) bool {
 func (e *evidence) converge(ctx context.Context, k *mat.Dense, rounds int, first, policy improvement) (*mat.Dense, error) {
 	m, size := k.Dims()
 	actor, err := iterate(ctx, &e.fit, k, rounds, first)
-	if err == nil && e.stabilises(lti.Block(actor, 0, 0, m, len(e.terms))) {
+	if err == nil && e.stabilises(e.linearPart(actor)) {
 		return actor, nil
 	}
 	best, unknown := e.optimum()
@@ -150,7 +157,7 @@ func (e *evidence) converge(ctx context.Context, k *mat.Dense, rounds int, first
 
 // jackknife takes one round of policy iteration from k on the data less each
 // part. That round is a Newton step, so it lands on each subset's own actor.
-func (b *bellman) jackknife(e *evidence, l modelFree, k *mat.Dense) *mat.Dense {
+func (b *bellman) jackknife(e *evidence, l modelFree, k *mat.Dense) []*mat.Dense {
 	others := make([]*mat.Dense, folds)
 	for part := range others {
 		r := b.regression(b.folds.Without(part), e.offset, false)
@@ -162,7 +169,28 @@ func (b *bellman) jackknife(e *evidence, l modelFree, k *mat.Dense) *mat.Dense {
 			return nil
 		}
 	}
-	return lsq.Scatter(others, k, (folds-1.0)/folds)
+	return others
+}
+
+// swayed says whether the linear fit calls k unstable once it is moved by a
+// standard error, either way, along the line to one of the jackknife's actors.
+func (e *evidence) swayed(k *mat.Dense, others []*mat.Dense) bool {
+	reach := math.Sqrt(folds - 1)
+	for _, other := range others {
+		for _, step := range []float64{-reach, reach} {
+			var moved mat.Dense
+			moved.Apply(func(i, j int, v float64) float64 { return v + step*(other.At(i, j)-v) }, k)
+			if !e.stabilises(e.linearPart(&moved)) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// linearPart returns an actor's weights on the terms themselves.
+func (e *evidence) linearPart(k *mat.Dense) *mat.Dense {
+	return lti.Block(k, 0, 0, len(e.spec.Inputs), len(e.terms))
 }
 
 // start returns a stabilising gain for policy iteration: the baseline's if the

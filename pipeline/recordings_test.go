@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"errors"
+	"math"
 	"os"
 	"path/filepath"
 	"testing"
@@ -81,6 +82,20 @@ func TestRecordingsGiveGainsThatHoldOnOthers(t *testing.T) {
 				t.Errorf("holding out the fit's own recording: %v", err)
 			}
 		})
+	}
+}
+
+// Left to the data, this law's entries are as uncertain as they are large, and
+// it is unstable on the other flight's model.
+func TestUndeterminedLawWithHistoryLeansOnTheLinearFit(t *testing.T) {
+	gains := filepath.Join(t.TempDir(), "gains.json")
+	g, err := Fit(t.Context(), FitJob{Data: []string{imported(t, crazyflieProblem, "csv/crazyflie_star_fast.csv")}, Method: "qlearn", Out: gains})
+	if err != nil {
+		t.Fatal(err)
+	}
+	r, _ := Validate(t.Context(), ValidateJob{Gains: gains, Holdout: []string{imported(t, crazyflieProblem, "csv/crazyflie_trefoil_fast.csv")}})
+	if r == nil || r.Candidate.Margins == nil || r.Candidate.Margins[0].Sensitivity > 2 || g.KStd[0][0] > math.Abs(g.K[0][0])/4 {
+		t.Errorf("K is %v ± %v, and on the other flight %+v", g.K, g.KStd, r)
 	}
 }
 
