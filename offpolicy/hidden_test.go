@@ -188,3 +188,26 @@ func TestFedBackNoiseDoesNotDestabiliseAFragilePlant(t *testing.T) {
 		}
 	}
 }
+
+func TestQLearnWithHistoryIsStableOrRefuses(t *testing.T) {
+	written := 0
+	for i := range *plants {
+		f, _ := laggedFlight(t, rand.New(rand.NewPCG(7, uint64(i))))
+		src := f.data(t, uint64(i))
+		f.spec.Baseline = problem.Baseline{}
+		g, err := offpolicy.QLearn{}.Fit(t.Context(), f.spec, src)
+		if errors.Is(err, fault.ErrData) {
+			continue
+		} else if err != nil {
+			t.Fatal(err)
+		}
+		ratio := f.cost(g.Run(problem.Limits{})) / f.leastCost(t)
+		if written++; !(ratio < 1.25) {
+			t.Errorf("plant %d costs %.3g times the optimum; %q", i, ratio, g.Fit.Notes)
+		}
+		t.Logf("plant %d: %.3g times the optimum", i, ratio)
+	}
+	if 2*written < *plants {
+		t.Errorf("only %d of %d plants got gains", written, *plants)
+	}
+}
