@@ -38,7 +38,7 @@ var units = []struct {
 	{"deg degree degrees degheading", Unit{"rad", degree, false}},
 	{"cdeg centidegrees", Unit{"rad", degree / 100, false}},
 	{"rev turns", Unit{"rad", 2 * math.Pi, false}},
-	{"rad/s radps", Unit{"rad/s", 1, false}},
+	{"rad/s radps radians/s", Unit{"rad/s", 1, false}},
 	{"mrad/s", Unit{"rad/s", 1e-3, false}},
 	{"deg/s dps degps degrees/s", Unit{"rad/s", degree, false}},
 	{"cdeg/s", Unit{"rad/s", degree / 100, false}},
@@ -85,7 +85,11 @@ var units = []struct {
 	{"none 1 -", Unit{"1", 1, false}},
 }
 
-var unitSpelling = strings.NewReplacer("°", "deg", "º", "deg", "µ", "u", "μ", "u", "²", "2", "^", "", " ", "", "·", "", "*", "", "/s/s", "/s2", "/sec", "/s")
+// unitSpelling prefers the earlier of two spellings that start at one place.
+var unitSpelling = strings.NewReplacer(
+	" per second", "/s", "/second", "/s", "/sec", "/s", "/s/s", "/s2",
+	" s^-1", "/s", " s-1", "/s", " s⁻¹", "/s", " s^-2", "/s2", " s-2", "/s2", " s⁻²", "/s2",
+	"°", "deg", "º", "deg", "µ", "u", "μ", "u", "²", "2", "^", "", " ", "", "·", "", "*", "")
 
 // UnitNamed looks a unit up. Letter case matters only where it tells two units
 // apart, as in kn and kN. A factor may come first, as in "0.01 deg".
