@@ -9,6 +9,7 @@ import (
 	"github.com/hindgain/hindgain/cascade"
 	"github.com/hindgain/hindgain/controllers"
 	"github.com/hindgain/hindgain/controllers/pid"
+	"github.com/hindgain/hindgain/internal/stream"
 )
 
 // worthwhile is the error, over the flown, below which a change is worth a
@@ -39,7 +40,7 @@ func (d *designer) assess(a pid.Axis) (o outcome) {
 // propose designs the axis, and decides between the design, the flown gains and
 // a refusal.
 func (s *study) propose() {
-	s.Retry = s.nextFlight()
+	s.models, s.Retry = s.draw(s.bootstrap, stream.Train, designDraws), s.nextFlight()
 	// The loop may cross over only where the draws agree on the response.
 	for s.VerifiedHz > s.Evidence.Hz[0] && s.uncertainty(2*math.Pi*s.VerifiedHz) > mostUncertainty {
 		s.VerifiedHz = round(0.95*s.VerifiedHz, 4)

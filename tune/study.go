@@ -116,7 +116,6 @@ func (s *study) identify(motors [][]controllers.AxisModel) {
 	s.Conditions.PeakHz, s.Conditions.WatchedHz = s.suspects(peaks, fit.SuspectHz)
 	s.grid = cascade.NewGrid(s.Flown, model, s.Conditions, cascade.Coarse)
 	s.plant, s.bootstrap = s.grid.Plant(model), fit.Bootstrap()
-	s.models = s.draw(s.bootstrap, stream.Train, designDraws)
 
 	_ = s.logsAgree(spectra, form) &&
 		s.require("misfit", fit.Misfit <= mostMisfit, fit.Misfit, mostMisfit, "Check for a loose frame, payload or flight controller. "+s.nextFlight(),
