@@ -77,7 +77,8 @@ type Envelope struct {
 	plant    Plant
 	flown    *Loop
 	before   Performance
-	verified int // the first cell that the log did not verify
+	verified int       // the first cell that the log did not verify
+	ceiling  []float64 // see blindCeiling
 }
 
 // Envelope returns the limits on a plant that was measured up to verifiedHz.
@@ -87,7 +88,9 @@ func (g *Grid) Envelope(p Plant, verifiedHz float64) *Envelope {
 	if g.W[verified] > 2*math.Pi*verifiedHz {
 		verified = max(verified-1, 0)
 	}
-	return &Envelope{p, flown, flown.Perform(p, 1), verified}
+	e := &Envelope{plant: p, flown: flown, before: flown.Perform(p, 1), verified: verified}
+	e.ceiling = e.blindCeiling()
+	return e
 }
 
 // Usage returns the share of each limit that gains use: above 1 breaks it. l
@@ -125,16 +128,25 @@ func (e *Envelope) Usage(a pid.Axis, l *Loop, f Performance) (use [Limits]float6
 	return use
 }
 
-// blindUse returns the share of the limit on gain where a resonance could hide.
-func (e *Envelope) blindUse(l *Loop) float64 {
-	squared := 0.0
+// blindCeiling returns, for each cell where a resonance could hide, the largest
+// squared gain that roll and pitch may have. The last is for the grid's last cell.
+func (e *Envelope) blindCeiling() (ceiling []float64) {
+	l := e.flown
 	for i := max(e.verified, l.cell(LowestModeHz)); i < len(l.W); i++ {
 		step := watchedStep
 		if l.W[i] > 2*math.Pi*l.conditions.WatchedHz {
 			step = blindStep
 		}
-		allowed := max(step*step*norm(e.flown.rate[i]), blindGain*blindGain/norm(e.plant.response[i]))
-		squared = max(squared, norm(l.rate[i])/allowed)
+		ceiling = append(ceiling, max(step*step*norm(l.rate[i]), blindGain*blindGain/norm(e.plant.response[i])))
+	}
+	return ceiling
+}
+
+// blindUse returns the share of that ceiling that a loop uses.
+func (e *Envelope) blindUse(l *Loop) float64 {
+	squared := 0.0
+	for i, gain := range l.rate[len(l.rate)-len(e.ceiling):] {
+		squared = max(squared, norm(gain)/e.ceiling[i])
 	}
 	return math.Sqrt(squared)
 }
